@@ -1,0 +1,1 @@
+"""Sourced memory for coding agents."""

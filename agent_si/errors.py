@@ -1,0 +1,25 @@
+"""The errors that users see. Each message names the cause and the fix."""
+
+
+class AgentSiError(Exception):
+    """Anything that agent-si declines or cannot do."""
+
+
+class Refused(AgentSiError):
+    """The call was wrong, or its evidence did not pass the gate. Nothing was stored."""
+
+
+class NoConversation(Refused):
+    """Nothing shows what the person typed, so the gate has nothing to check a quote against."""
+
+
+class StorageError(AgentSiError):
+    """Settings, the brain or the cache could not be read or written."""
+
+
+class Busy(StorageError):
+    """Another process held a lock for longer than we wait."""
+
+
+class BrokenIndex(StorageError):
+    """The index cannot be read. It is derived data, so the caller throws it away and builds it again."""

@@ -1,0 +1,110 @@
+"""Locking, and writing files so that a crash loses nothing."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from agent_si.errors import Busy, StorageError
+
+Stamp = tuple[int, int, int]
+
+
+def stamp(path: str | Path) -> Stamp | None:
+    """Size, time of change and inode: what differs once a file has been touched. None for a missing file."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_size, found.st_mtime_ns, found.st_ino
+
+
+def private_folder(folder: Path) -> Path:
+    if not folder.is_dir():
+        private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a full disk or a read-only folder into an error that names the place."""
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(
+            f"cannot write {error.filename or path}: {error.strerror or error}. "
+            "Check the free space and the permissions there, then try again"
+        ) from error
+
+
+@contextmanager
+def locked(path: Path, wait: float) -> Iterator[None]:
+    """Hold the lock at `path`. The system releases it when its holder dies."""
+    from filelock import FileLock, Timeout  # slow to import, and readers take no lock
+
+    lock = FileLock(path, mode=0o600)
+    with writing(path):
+        private_folder(path.parent)
+        try:
+            lock.acquire(timeout=wait, poll_interval=0.005)
+        except Timeout:
+            raise Busy(f"busy: another agent-si process holds {path}. Try again in a moment") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def replace(path: Path, content: bytes | Iterable[bytes], *, durable: bool = True) -> None:
+    """Put `content` at `path` whole or not at all. A link is followed, and an existing file keeps its mode."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    with writing(path):
+        private_folder(path.parent)
+        try:
+            with open(draft, "xb", opener=_private) as file:
+                file.writelines([content] if isinstance(content, bytes) else content)
+                file.flush()
+                if durable:
+                    os.fsync(file.fileno())
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        if durable:
+            _sync_folder(path.parent)
+
+
+def append(path: Path, lines: bytes, *, durable: bool = True) -> None:
+    """Add whole lines. A last line that is torn, or lacks its newline, is closed first so that it spoils nothing."""
+    with writing(path):
+        private_folder(path.parent)
+        with open(path, "a+b", buffering=0, opener=_private) as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(size - 1, 0))
+            rest = memoryview(lines if file.read(1) in (b"", b"\n") else b"\n" + lines)
+            try:
+                while rest:
+                    rest = rest[file.write(rest) :]
+                if durable:
+                    os.fsync(file.fileno())
+            except OSError:
+                file.truncate(size)
+                raise
+        if durable and size == 0:
+            _sync_folder(path.parent)
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,1 @@
+"""Past conversations: our copy of them, and keeping that copy and the index up to date."""

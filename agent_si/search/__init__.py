@@ -1,0 +1,1 @@
+"""The keyword index, ranking and the recall block."""

@@ -1,0 +1,54 @@
+"""What goes into the index and what comes out."""
+
+from typing import NamedTuple
+
+
+class Entry(NamedTuple):
+    """One thing to find: a message, a claim, a note, or a section of a document."""
+
+    side: str
+    """history, truth, or an extension's own."""
+    group: str
+    """What is replaced or removed as one: a session, a row of the brain, a document."""
+    number: int
+    """Its place in the group, counting from 0 with no gaps. Neighbours have neighbouring numbers."""
+    id: str
+    """Entries that share an id are one hit: a message and a fork's copy of it, or the claims of one fact."""
+    text: str
+    at: str
+    project: str = ""
+    """Empty for what holds in every project."""
+    author: str = ""
+    kind: str = ""
+    harness: str = ""
+    offset: int = 0
+    """Where it starts in the group's readable text."""
+    headless: bool = False
+    withdrawn: bool = False
+
+
+class Scope(NamedTuple):
+    """Where to look. Empty fields do not restrict."""
+
+    here: tuple[str, ...] = ()
+    """The current project's names. Search favours them; recall draws only on them and on entries with no project."""
+    sides: tuple[str, ...] = ()
+    projects: tuple[str, ...] = ()
+    harness: str = ""
+    since: str = ""
+    until: str = ""
+    """Both in the form of Entry.at. `since` is inclusive and `until` is not."""
+    own_groups: tuple[str, ...] = ()
+    """The asking conversation and its subagents. Recall shows neither their entries nor copies of them."""
+
+
+class Match(NamedTuple):
+    entry: Entry
+    """Its text may be only the passage that matched."""
+    score: float
+    snippet: str
+    """The stretch that matched, on one line, with … where it was cut."""
+    passage: str
+    """Names that stretch, so that recall can avoid showing it twice."""
+    partial: bool
+    """Some of the query's telling words are missing from it."""

@@ -1,0 +1,41 @@
+"""Comparing, naming and showing text."""
+
+import hashlib
+import re
+import unicodedata
+
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+"""For a character class: Thai, Lao, Burmese, Khmer, kana and Han, which are written without spaces."""
+
+_STRAIGHT = str.maketrans("‘’‚‛ʼ“”„‟", "'''''\"\"\"\"")
+_ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+
+
+def normalise(text: str) -> str:
+    """The form in which two texts are the same but for case, spacing, curly quotes and Unicode form."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", text).casefold()).translate(_STRAIGHT)
+    return one_line(text.lower())
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def printable(text: str) -> str:
+    """Without anything that a terminal would obey."""
+    return re.sub(f"{_ESCAPES}|{_CONTROLS}", "", text)
+
+
+def well_formed(text: str) -> str:
+    """With lone surrogates replaced, as UTF-8 cannot hold them."""
+    return text.encode(errors="replace").decode()
+
+
+def digest(*parts: str, length: int = 12) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:length]

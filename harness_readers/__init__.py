@@ -1,0 +1,1 @@
+"""Transcript files in, sessions and messages out."""

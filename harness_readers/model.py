@@ -1,0 +1,74 @@
+"""What every reader produces."""
+
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+VERSION = 1
+"""Raised whenever a reader's output changes, so that transcripts are read again."""
+
+
+class Author(StrEnum):
+    PERSON = "person"
+    PASTED = "pasted"
+    ASSISTANT = "assistant"
+    SUBAGENT = "subagent"
+    TOOL = "tool"
+    HARNESS = "harness"
+
+
+Kind = Literal[
+    "text",  # a prompt, a reply, a paste or a notice
+    "command",  # a slash command with its arguments, as "/name arguments"
+    "shell",  # a shell command that the person ran from the prompt box
+    "choice",  # an option that the person picked; the model wrote its words
+    "call",  # a tool call: its name, and its command or paths
+    "error",  # a short piece of a failed tool result
+    "rewind",  # see Message.withdraws
+    "compaction",
+]
+
+
+class Message(NamedTuple):
+    id: str
+    """Unique to this message, and the same in a fork's copy, on another reading and on another machine."""
+    author: Author
+    text: str
+    at: str
+    """UTC, as 2026-01-31T09:30:00.000Z."""
+    kind: Kind = "text"
+    headless: bool = False
+    """A prompt that a program may have written."""
+    withdraws: str = ""
+    """On a rewind: the id of the first message taken back. All from there up to the rewind go with it."""
+
+
+class Session(NamedTuple):
+    harness: str
+    """claude, codex, grok, or session for any other file of roles and content."""
+    conversation: str
+    """The harness's own id for it. A subagent has one of its own."""
+    folder: str = ""
+    remote: str = ""
+    """The git remote, where the transcript records it."""
+    parent: str = ""
+    """For a subagent: the person's conversation that it worked for."""
+    started: str = ""
+    """When this conversation began. For a fork that is the time of forking, where the file shows it."""
+
+
+class Batch(NamedTuple):
+    """A bounded stretch of one transcript."""
+
+    session: Session | None
+    """None while nothing in the file has said whose it is."""
+    messages: list[Message]
+    cursor: bytes
+    """Pass it back to read on from here. It holds no dialogue."""
+    position: int
+    """How many bytes of the file on disk have been read."""
+    from_start: bool
+    """The first batch of a file that is new, or that was rewritten and is being read again."""
+    skipped: int
+    """Lines in this batch that were broken, unknown or past a limit."""
+    reason: str = ""
+    """Why the last of them was skipped."""

@@ -1,0 +1,97 @@
+"""Turning text into the stems that are indexed and looked up."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+
+import tantivy
+
+from agent_si.text import UNSPACED, well_formed
+
+LONGEST_WORD = 130
+"""In bytes. A SHA-512 digest in hex still fits."""
+
+STOP_WORDS = """
+a about after again all also am an and any are aren as at be because been before being both but by can could couldn
+d did didn do does doesn doing don for from had hadn has hasn have haven having he her here hers him his how i if in
+into is isn it its just ll m me my myself no nor not of on or our ours re s she should shouldn so some such t than
+that the their theirs them then there these they this those to too us ve very was wasn we were weren what when where
+which while who whom whose why will with would wouldn you your yours
+"""
+
+_PAIRED = f"[{UNSPACED}\uac00-\ud7a3]+"
+"""Runs that are indexed as overlapping pairs of characters. Korean joins them because particles stick to its words."""
+_SHAPES = bytes(
+    ord("a" if char.islower() else "A" if char.isupper() else "0" if char.isdigit() else " ") if char.isascii() else 32
+    for char in map(chr, range(256))
+)
+
+
+@cache
+def analyzer() -> tantivy.TextAnalyzer:
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+    for step in (
+        tantivy.Filter.remove_long(LONGEST_WORD),
+        tantivy.Filter.lowercase(),
+        tantivy.Filter.stemmer("english"),
+    ):
+        builder = builder.filter(step)
+    return builder.build()
+
+
+@cache
+def stop_stems() -> frozenset[str]:
+    return frozenset(analyzer().analyze(STOP_WORDS))
+
+
+def terms(text: str) -> list[str]:
+    """The telling stems of `text`."""
+    stop = stop_stems()
+    return [stem for stem in stems(text) if stem not in stop]
+
+
+def stems(text: str) -> list[str]:
+    """Every stem that the index holds for `text`."""
+    return analyzer().analyze(spelled_out(text))
+
+
+def spelled_out(text: str) -> str:
+    """`text` as the analyzer needs it, followed by the parts of the words that the analyzer cannot split."""
+    parts = []
+    if not text.isascii():
+        text = unaccented(text)
+        parts = [" ".join(run) for run in re.findall(_PAIRED, text) if len(run) > 1]
+        text = paired(text)
+    parts += map(split_humps, _humped_words(text))
+    return " ".join([text, *parts])
+
+
+def unaccented(text: str) -> str:
+    text = re.sub("[\u0300-\u036f\ufe00-\ufe0f]", "", unicodedata.normalize("NFKD", well_formed(text)))
+    return unicodedata.normalize("NFC", text).replace("ß", "ss").replace("ς", "σ")
+
+
+def paired(text: str) -> str:
+    return re.sub(_PAIRED, _pairs, text)
+
+
+def _pairs(found: re.Match[str]) -> str:
+    run = found[0]
+    return f" {' '.join(run[n : n + 2] for n in range(max(len(run) - 1, 1)))} "
+
+
+@lru_cache(maxsize=4096)
+def split_humps(word: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", word)
+
+
+def _humped_words(text: str) -> list[str]:
+    """Words in camelCase. Searching a map of the letters' shapes is many times faster than a pattern on the text."""
+    shapes = (text.encode("ascii", "replace") + b" ").translate(_SHAPES)
+    spans = set()
+    for hump in (b"aA", b"AAaa", b"0Aa"):
+        end = 0
+        while (at := shapes.find(hump, end)) >= 0:
+            end = shapes.find(b" ", at)
+            spans.add((shapes.rfind(b" ", 0, at) + 1, end))
+    return [text[start:end] for start, end in sorted(spans) if end - start < LONGEST_WORD]

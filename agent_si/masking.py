@@ -81,22 +81,31 @@ _LONGEST_READ = 200
 """A longer value is judged by this much of it, and masked whole."""
 
 _PLACEHOLDER = (
-    r"^(?:\$[A-Z_][A-Z_\d]*$|\$[a-zA-Z_]+$|\$\d$|\$env:|[$#%]?[{(<\[]|%\w+%?$|[~.]{0,2}/[a-z._-]+(?:/|$)|\w+://|\W*$)"
-    r"|\$\{|\{\w*\}|\[secret|\.\.\.|…|\*\*\*|(?i:xxxx|^x+$|(?:\b|_)your|[_-]here$|example|placeholder|redacted|change.?me)"
+    r"^(?:\$[A-Z_][A-Z_\d]*$|\$[a-zA-Z_]+$|\$\d$|\$env:|\$\(|[#%]?[{(<\[].*[})>\]]s?$|%\w+%?$|\+.*\+$|[,)]|\W*$)"
+    r"|^[~.]{0,2}/[a-z._-]+(?:/|$)|^\w+://|\$\{|\{\w*\}|\[secret|\.\.\.|…|\*\*\*"
+    r"|(?i:xxxx|^x+$|(?:\b|_)your|[_-]here$|^example|placeholder|redacted|change.?me$)"
 )
-_NAMING = r"(?i)pass|pwd|secret|token|key|credential|auth"
-_CODE = r"[!*&@:-]{0,2}[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)*(?:[(\[<].*)?"
 _NO_SECRET = (
     r"(?i)(?:(?:db|my|the|new|old|user|api|access|secret)[ _-]?)?(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key)s?"
-    r"|true|false|null|none|nil|undefined|yes|no|on|off|str|string|text|bytes|bool|boolean|number|any|required|optional"
-    r"|hidden|empty|unset|unknown|vault|1password|bitwarden|lastpass|keychain|(?:sha|md|aes|argon|base|utf)-?\d+(?:id)?"
+    r"|true|false|null|none|nil|undefined|yes|off|str|string|text|bytes|bool|boolean|number|any|required|optional"
+    r"|hidden|empty|unset|unknown|vault|1password|bitwarden|lastpass|keychain|[bs]crypt|pbkdf2|2fa"
+    r"|(?:sha|md|aes|argon|base|utf|oauth)-?\d+(?:id)?|[\w-]+-[a-z]{3,}ed"
+)
+_NAMING = r"(?i)pass|pwd|secret|token|key|credential|auth"
+_VARIABLE_WORD = r"Pass|Secret|Token|(?i:cred|auth|name|user|input|value|data|arg|param|config|plain|hash|answer)"
+_CODE = (
+    r"[#%$]?[{(<\[].*|[\w.]*(?:Private|Public|Secret)Key\w*"
+    r"|[!*&@:-]{0,2}[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$]\w*)*"
+    r"(?:[(\[<](?:[A-Za-z_$({\[][\w$.,:=(\[]*|[\d:-]*)(?:[)\]>].*)?|(?:\.|->|::)[A-Za-z_]+!?)"
 )
 _ENGLISH = (
-    r"(?i).{,5}|.*(?:ed|ing|ly|[ai]ble|ive|al|ous|[ae]n(?:t|ce)|less|ful|[st]ions?|ments?|ity|ary|ory|ic|[^s]s|where|text)"
-    r"|.*(?:correct|valid|secure|safe|written|known|chosen|given|taken|broken|stolen|gotten|enough|crypt|ready)"
-    r"|strong(?:er)?|weak(?:er)?|longer|shorter|simple|complex|unique|random|public|private|default|always|either|neither"
-    r"|inside|within|before|behind|except|itself|another|called|absent|needed|expect|select|change|update|reset|input"
+    r"(?i).{,5}|.*(?:ed|ing|ly|[ai]ble|ive|al|ous|[ae]n(?:t|ce)|less|ful|[st]ion|ity|[ao]ry|ic|[^s]s|where|text)"
+    r"|.*(?:correct|valid|secure|safe|written|known|chosen|given|taken|broken|stolen|gotten|enough|ready|case|proof)"
+    r"|strong(?:er)?|weaker|longer|shorter|better|simple|complex|unique|random|private|default|n?either|another"
+    r"|inside|within|before|behind|itself|similar|unclear|tricky|legacy|expire|change|update|prompt|obsolete"
 )
+_GENERATED = r"(?=.*[a-z])(?=.*[A-Z])(?=(?:\D*\d){3})[A-Za-z\d]{24,}"
+_BASE64 = r"(?=.*[a-z])(?=.+[A-Z])(?:[A-Za-z\d+/=]{4})+"
 _SENTENCE = r"(?i)\b(?:the|an?|is|are|in|on|at|to|of|for|from|by|via|with|not|no|and|or|must|see|ask|use|enter|every)\b"
 
 
@@ -107,63 +116,106 @@ def _is_given(value: str) -> bool:
 
 def _is_random(value: str) -> bool:
     """Unlike any word or identifier."""
-    mixed = _has(r"\d.*[A-Za-z]|\d{3}", value) and _has("[A-Za-z]", value)
-    return len(value) >= 8 and " " not in value and (mixed or _has(r"(?:[a-z]{1,2}[A-Z]{1,3}){4}", value))
+    mixed = _has(r"\d.*[A-Za-z]|[A-Za-z]\d{3}|\d{6}|(?:[a-z]{1,2}[A-Z]{1,3}){4}", value) and _has("[A-Za-z]", value)
+    return len(value) >= 8 and " " not in value and (mixed or _is(r"[A-Za-z\d]{32,}", value))
 
 
 def _is_password(value: str) -> bool:
-    """Has digits or symbols that no word has."""
-    return _has(r"\d|[A-Za-z][!@#$%^&*+]", value) and not _is(r"\d{1,3}(?:[+%]|-[\w-]+|[a-z]{1,2})?", value)
+    """Has digits or symbols that no word has, and is no mere quantity."""
+    return _has(r"\d|[A-Za-z][!@#$%^&*+]+[A-Za-z]", value) and not _is(r"\d{1,3}(?:[+%.-].*|[a-z]{1,2})?", value)
 
 
 def _is_made_up(word: str) -> bool:
     """Letters only, yet not a word that people say about a password."""
-    return _is(r"[A-Za-z]+|[a-z]+(?:-[a-z]+){2,}", word) and not _is(_ENGLISH, word)
+    usual = word in ("admin", "root", "postgres")
+    return usual or (_is(r"[A-Za-z]+!*|[a-z]+(?:-[a-z]{3,}){2,}", word) and not _is(_ENGLISH, word.rstrip("!")))
 
 
 # The checks that rules make on a match.
+
+_SECRET_KEY = (
+    r"(?i:api|access|secret|private|auth|encryption|signing|master|licen[cs]e|client|app|account|service|subscription"
+    r"|admin|deploy|shared|openai|anthropic|stripe)[ _.-]?$|[A-Z]_$"
+)
+_OTHER_NAME = (
+    r"(?i)(?:public|publishable|primary|foreign|cache|idempotency|partition|sort|storage|project|ssh|page|next|[be]os|pad)"
+    r"[ _]?(?:key)?$|[\d}*]:$|\[secret\]_?$"
+)
+_CLAUSE_END = r"^(?:[.,;!)]?[ \t\r]*(?:\n|$)|[.,;!)] | (?:and|but|for|on|so|if|now|btw|please) | [(#-])"
+
+
+def _before(match: re.Match[str], length: int = 40) -> str:
+    """What leads up to the match on its line."""
+    return match.string[max(0, match.start() - length) : match.start()].rpartition("\n")[2]
 
 
 def _holds_value(match: re.Match[str]) -> bool:
     return _is_given(match["value"])
 
 
-def _holds_token(match: re.Match[str]) -> bool:
-    return _is_given(match["value"]) and _has(r"[\dA-Z]", match["value"][4:]) and not _is("[A-Z_]+", match["value"])
-
-
 def _holds_random(match: re.Match[str]) -> bool:
-    return _is_given(match["value"]) and _is_random(match["value"])
+    return _holds_value(match) and _is_random(match["value"])
+
+
+def _holds_password(match: re.Match[str]) -> bool:
+    value = match["value"]
+    return _is_given(value) and (_is_password(value) or _is_made_up(value)) and not _is(_CODE, value)
+
+
+def _holds_vendor_token(match: re.Match[str]) -> bool:
+    """Not ordinary words joined to a vendor's prefix."""
+    return len(match["value"]) > _LONGEST_READ or _has(r"[A-Za-z\d]{16}|\d.*\d.*\d", match["value"])
+
+
+def _names_secret(match: re.Match[str]) -> bool:
+    """`api_key` and `DB_PASS` do; `sort_key`, `next_token` and `first_pass` do not."""
+    name, before = match["name"].lower(), _before(match)
+    if name == "key" and not _has(_SECRET_KEY, before) and not _is(_GENERATED, match["value"]):
+        return False
+    if name in ("pass", "pw"):
+        qualified = _has(r"(?i:db|sql|pg|redis|smtp|mail|ftp|user|admin|root|auth|wifi)[_. -]?$|[A-Z]_$", before)
+        return qualified or (match["name"].islower() and not _has(r"\w[ -]?$", before) and _is_password(match["value"]))
+    return name.startswith("p") or not _has(_OTHER_NAME, before)
+
+
+def _holds_code(match: re.Match[str]) -> bool:
+    """An expression, a type or the name of a variable."""
+    value = match["value"]
+    joined = r"^[A-Z]+_" if _is_environment(match) else r"[_.]" if match["quote"] else r"[_.]|^[a-z]+[A-Z]"
+    is_variable = _is(r"[A-Za-z_.]+\d?", value) and _has(_NAMING, value) and _has(joined, value)
+    return is_variable or (not match["quote"] and _is(_CODE, value))
 
 
 def _holds_named_secret(match: re.Match[str]) -> bool:
-    """For a value after a name such as `DB_PASSWORD=` or "the api key is"."""
+    """For a value after a name, as in `DB_PASSWORD=` or "the api key is"."""
     value, name = match["value"], match["name"].lower()
-    before = match.string[max(0, match.start() - 24) : match.start()]
-    after = match.string[match.end() : match.end() + 12]
-    setting = match["name"].isupper() and match["link"] == "="
-    if not _is_given(value) or (name == "key" and not _has(_SECRET_KEY, before)):
+    if not _names_secret(match) or not _is_given(value) or _holds_code(match):
         return False
-    if name == "key" and _has(r"(?i)(?:public|publishable|primary|foreign|cache|idempotency|partition)[ _]$", before):
-        return False
-    if name in ("pass", "pw") and not _has(r"\w[_.-]$", before) and not setting:
-        return False
-    if _is(r"[A-Za-z_.]+", value) and _has(_NAMING, value) and _has(r"[_.]|[a-z][A-Z]", value):
-        return False  # the name of a variable
-    if not match["quote"] and _is(_CODE, value) and _has(r"[(\[<]|\.[A-Za-z_]+$|->|::|^self\.", value):
-        return False
+    if match["adjacent"]:  # "password hunter2": only the value's own shape says that it is one
+        shape = r"(?=.*[A-Za-z])[^\s/=]{6,}" if name.startswith("passw") else r"(?=(?:\D*\d){3})[A-Za-z\d]{20,}"
+        return _is(shape, value)
     if name in ("token", "key") or (name == "secret" and match["told"]):
-        return _is_random(value) or (setting and len(value) >= 12 and _is(r"[\w-]+", value))
+        return _is_random(value) or (_is_environment(match) and _is(r"[\w-]{12,}", value))
     if match["quote"]:
         return " " not in value or not (_has(_SENTENCE, value) or _has(_NAMING, value) or _has(r"^\W|\W$", value))
-    if _is_password(value):
-        return not (_is(r"[A-Za-z_]+\d", value) and _has(_NAMING, value))
-    if setting or match["link"] == "=":
-        return not _has(r"^[,)]", after) and (setting or not _has(_NAMING, value))
-    ends = r"^(?:[.,;!]?[ \t\r]*(?:\n|$)|[.,;!] | (?:and|but|for|on|so|if|now|btw|please) | [(-])"
+    return _is_password(value) or _is_environment(match) or _holds_secret_word(match)
+
+
+def _is_environment(match: re.Match[str]) -> bool:
+    return match["name"].isupper() and match["link"] == "="
+
+
+def _holds_secret_word(match: re.Match[str]) -> bool:
+    """For a bare word after a name, which only its surroundings tell from a variable or the rest of a sentence."""
+    word, after = match["value"], match.string[match.end() : match.end() + 12]
     if match["told"]:
-        return _has(ends, after) and _is_made_up(value)
-    return _has(r"^[ \t\r]*(?:\n|$|#)", after) and _is_made_up(value) and not _has(_NAMING, value)
+        return _is_made_up(word) and _has(_CLAUSE_END, after)
+    if _has(_VARIABLE_WORD, word):
+        return False
+    if match["link"] == "=":
+        return not _has(r"^\s*[,)]", after)
+    is_remark = match["name"].lower() == "secret" and _has(r"[\w\]] $", _before(match))  # "my secret: breakfast"
+    return _is_made_up(word) and _has(r"^[ \t\r]*(?:\n|$|#)", after) and not is_remark
 
 
 # The rules. In each pattern, the group `value` is what gets masked.
@@ -181,29 +233,25 @@ def _cases(words: str) -> str:
 
 def _vendor(prefixes: str, rest: str) -> _Rule:
     start = "|".join(map(re.escape, prefixes.split()))
-    return _Rule(prefixes, rf"(?:(?<![A-Za-z\d])|(?<=\\[nrt])|(?<=%3D))(?P<value>(?:{start}){rest})", _holds_token)
+    word_start = r"(?:(?<![A-Za-z\d])|(?<=\\[nrt])|(?<=%3D|%20)|(?<=\dm))"  # also after an escape or a colour code
+    return _Rule(prefixes, rf"{word_start}(?P<value>(?:{start}){rest})", _holds_vendor_token)
 
 
-_BARE = r"""(?:(?![\\"'`,;<>]|&[\w-]{1,40}=|[.:?)\]}*]{1,8}(?:[\s"'`,;]|$))[!-~])"""
-_VALUE = (
-    r"""(?P<quote>\\?["'`]|[“‘「])?(?P<value>(?(quote)"""
-    r"""(?:(?!(?P=quote))[^\n”’」]){1,4000}+(?=(?P=quote)|[”’」])"""
-    rf"|{_BARE}{{1,{_LONGEST_READ}}}+))"
-)
-_SECRET_KEY = (
-    r"(?i:api|access|secret|private|auth|encryption|signing|master|licen[cs]e|client|app|account|service|subscription"
-    r"|admin|deploy|shared|openai|anthropic|stripe)[ _.-]?$|[A-Z]_$"
-)
+# One character of an unquoted value, which ends at a quote, the next field, a tag or closing punctuation.
+_BARE = r"""(?:(?![\\"'`]|[&,;][\w -]{1,40}[=:]|</|<br|[.,;:?)\]}>*]{1,8}(?:[\s"'`]|\\[nr"]|$))[!-~¡-ɏ])"""
+_UNQUOTED = rf"{_BARE}{{1,{_LONGEST_READ}}}+"
+_QUOTED = r"(?:(?!(?P=quote))(?:\\.|[^\n“”‘’「」])){1,4000}+(?=(?P=quote)|[”’」])"
+_VALUE = rf"""(?P<quote>\\?["'`]|[“‘「])?(?P<value>(?(quote){_QUOTED}|{_UNQUOTED}))"""
+_NAME = r"(?!secret\])(?P<name>(?i:password|passwd|passphrase|pass|pwd|pw|secret|token|key))"
 _STAGE = r"(?i:[_.-]?(?:prod|production|staging|dev|test|live|base|value|\d{1,2}))?"
 _ASSIGNED = r"""(?:\\?["'`]\]?|\*\*)?[ \t]{0,40}(?:: ?(?:str|string) ?=|:=|=>|=(?!=)|:(?!:))(?:\*\*)?[ \t]{0,40}"""
-_TOLD = r"(?: (?:for|of|to|on)(?: [\w.@/'-]{1,40}){1,5}?)?(?:(?: is| was|'s)(?: now| still| just| set to)?:?|:) "
-_NAMES = "password passwd passphrase pass pwd pw secret token key"
-_NAME = rf"(?!secret\])(?P<name>(?i:{_NAMES.replace(' ', '|')}))"
-_ARGUMENTS = r"[^\n|;]{0,300}? "
+_PURPOSE = r" (?:for|of|on|to(?= [A-Za-z]{1,40} ))(?: [\w.@/'-]{1,40}){1,5}?"
+_TOLD = rf"(?:{_PURPOSE})?(?:(?: is| was|'s)(?: now| still| just| set to)?:?|:)\s"
+_ARGUMENTS = r" (?:(?:\\\r?\n|[^\n|;]){0,300}? )?"
 _KEY_LINE = r"(?:\s|\\{1,2}[rn]){1,40}+(?:[A-Za-z\d+/=]{16,}+|(?:Proc-Type|DEK-Info): [\w,-]+)"
 
 _RULES = (
-    _vendor("sk-", r"(?:(?:ant|proj|svcacct|admin|or|lf)-[\w-]{20,}|[A-Za-z\d]{20,}[\w-]*)"),
+    _vendor("sk-", r"(?:(?:ant|proj|svcacct|admin|or|lf|live|test)-[\w-]{16,}|[A-Za-z\d]{20,}[\w-]*)"),
     _vendor("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ whsec_ sk_live_ sk_test_ rk_live_ rk_test_", r"\w{16,}"),
     _vendor("glpat- glrt- gldt- glptt- GOCSPX- ya29. dckr_pat_ sb_secret_", r"[\w-]{20,}(?:\.[\w-]+)*"),
     _vendor("xai- npm_ hf_ gsk_ r8_ pplx- sbp_ shpat_ shpss_ dop_v1_ lin_api_ ntn_ dapi", r"[A-Za-z\d]{30,}"),
@@ -211,44 +259,51 @@ _RULES = (
     _vendor("xoxa- xoxb- xoxc- xoxe- xoxp- xoxr- xoxs- xapp-", r"\d[\w-]{10,}"),
     _vendor("AKIA ASIA", r"[A-Z\d]{16}\b"),
     _vendor("SG.", r"[\w-]{16,32}\.[\w-]{16,}"),
-    _vendor("eyJ", r"[\w-]{8,4000}+\.[\w-]{8,}(?:\.[\w-]+)*"),
-    _Rule("hooks.slack.com/", r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<value>[\w/]{20,})"),
-    _Rule("/api/webhooks/", r"/api/webhooks/\d{15,22}/(?P<value>[\w-]{40,})"),
+    _vendor("eyJ", r"[\w-]{8,500}+\.[\w-]{8,}(?:\.[\w-]+)*"),
+    _Rule("hooks.slack.com/", r"[a-z.]+/(?:services|workflows|triggers)/(?P<value>T[\w/]{20,})", bool),
+    _Rule("/api/webhooks/", r"/api/webhooks/\d{15,22}/(?P<value>[\w-]{40,})", bool),
     _Rule(
         "-----BEGIN",
         r"(?P<value>-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-        rf"(?:(?:(?!-----)[\s\S]){{40,20000}}+-----END [A-Z\d ]{{1,40}}-----|(?:{_KEY_LINE})++))",
-        lambda match: _regex(r"[A-Za-z\d+/]{16}").search(match["value"]) is not None,
+        rf"(?:(?:(?!-----)[\s\S]){{1,20000}}+-----END [A-Z\d ]{{1,40}}-----|(?:{_KEY_LINE})++))",
+        lambda match: _has(r"[A-Za-z\d+/]{32}|-(?:\r?\n|\\[rn\\])[\s\\]*[A-Za-z\d+/]{3}", match["value"]),
     ),
-    _Rule("://", r"""://[^\s:/"'`]{0,100}:(?P<value>[^\s/"'`]{1,200})@(?=[\w\[${<])"""),
+    _Rule("://", r"""://[^\s:/"'`]{0,100}:(?!\d+[,?])(?P<value>[^\s/"'`]{1,199})@(?=[\w\[${<])"""),
+    _Rule("://", r"://(?P<value>[A-Za-z\d]{32,199})(?::x-oauth-basic|:)?@", _holds_random),
     _Rule(
         _cases("authorization"),
-        rf"""\w{{13}}{_ASSIGNED}\\?["'`]?(?i:basic|bearer|token|bot|apikey) (?P<value>[\w.~+/=-]{{8,200}})""",
-        lambda match: _holds_random(match) or (_holds_token(match) and not _has(_NAMING, match["value"])),
+        rf"""\w{{13}}{_ASSIGNED}\\?["'`]?(?i:(?P<basic>basic )|bearer |token |bot |apikey |(?!aws4-))"""
+        rf"(?=[\w+/=-]{{4}})(?P<value>{_UNQUOTED})",
+        lambda match: _holds_random(match) or (bool(match["basic"]) and _is(_BASE64, match["value"])),
     ),
-    _Rule(_cases("bearer"), r"\w{6} (?P<value>[\w.~+/=-]{11,199}[\w=])", _holds_random),
+    _Rule(_cases("bearer"), rf"\w{{6}} (?=[\w.~+/=|-]{{12}})(?P<value>{_UNQUOTED})", _holds_random),
     _Rule(
-        _cases("sess") + " sid= SID=",
-        r"(?i:session(?:id)?|sessid|sid)=(?![\da-f]{8}-)(?P<value>[\w%.:+/=-]{15,199}[\w=])",
-        _holds_random,
+        _cases("sess sid"),
+        rf"(?i:session(?:[_-]?id)?|sessid|sid)=(?=[\w%.:+/=-]{{8}})(?P<value>{_UNQUOTED})",
+        lambda match: (
+            _has(r"(?i)cookie|(?:php|\bj|connect\.)$", _before(match, _LONGEST_READ)) and _holds_random(match)
+        ),
     ),
-    _Rule("curl", rf"""curl(?= ){_ARGUMENTS}(?:-u ?|--user[ =])["']?[^\s:]{{0,100}}:(?P<value>{_BARE}{{1,200}})"""),
-    _Rule("mysql mariadb", rf"(?:mysql|mariadb)[a-z-]{{0,6}}(?= ){_ARGUMENTS}-p(?!\d+:){_VALUE}"),
+    _Rule("curl", rf"""curl{_ARGUMENTS}(?:-u ?|--user[ =])["']?[^\s:]{{0,100}}:(?P<value>{_UNQUOTED})"""),
+    _Rule("mysql mariadb", rf"(?:mysql|mariadb)[a-z-]{{0,6}}{_ARGUMENTS}-p(?!\d+:|ort\b|rint\b|ath\b){_VALUE}"),
     _Rule("sshpass", rf"sshpass -p ?{_VALUE}"),
-    _Rule(_cases("identified"), rf"(?i:identified (?:with \w{{1,40}} )?by )(?='){_VALUE}"),
+    _Rule("docker", rf"docker login{_ARGUMENTS}-p {_VALUE}"),
+    _Rule("redis-cli", rf"redis-cli{_ARGUMENTS}-a {_VALUE}"),
+    _Rule("<password> <Password>", r"<\w{8}>(?P<value>[^\s<]{1,199})</"),
+    _Rule("IDENTIFIED", rf"IDENTIFIED (?:WITH \w{{1,40}} )?BY (?='){_VALUE}"),
     _Rule(
         _cases("pass pw secret token key"),
-        rf"{_NAME}{_STAGE}(?P<link>{_ASSIGNED}|(?P<told>{_TOLD})){_VALUE}",
+        rf"{_NAME}{_STAGE}(?P<link>{_ASSIGNED}|(?P<told>{_TOLD})|(?P<adjacent> (?:to )?(?=[^\s\d]{{0,40}}\d))){_VALUE}",
         _holds_named_secret,
     ),
     _Rule(
         "--pass --secret --token --api --auth --access --client --db",
-        rf"--(?:[a-z]{{2,8}}-)?(?:password|passphrase|pass|secret|token|(?:api)?key) (?!-){_VALUE}",
-        lambda match: _holds_value(match) and (_is_password(match["value"]) or _is_made_up(match["value"])),
+        rf"--(?:[a-z]{{2,8}}-)?(?:password|passphrase|pass|secret|token|api-?key|access-key) (?!-){_VALUE}",
+        lambda match: _holds_password(match) and not _is("[A-Z_]+", match["value"]),
     ),
     _Rule(
         "密码 密碼 口令 密钥 令牌 パスワード 비밀번호",
         rf"[^ -~]{{2,5}}?(?:[是为為は는:：=] ?){{1,2}}{_VALUE}",
-        lambda match: _holds_value(match) and (_is_password(match["value"]) or _is_made_up(match["value"])),
+        _holds_password,
     ),
 )

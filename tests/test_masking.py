@@ -1,3 +1,7 @@
+import random
+import subprocess
+import sys
+
 import pytest
 
 from agent_si.masking import is_secret, mask, secret_spans
@@ -7,6 +11,7 @@ RANDOM = "q7Zp2Lm9" + "Xv4Rt8Kb" + "1Nc6Hd3W" + "f5Gj0Ys2" + "Ua9E"
 TOKENS = [
     *(prefix + RANDOM for prefix in ["sk-", "sk-ant-api03-", "sk-proj-", "xai-", "ghp_", "github_pat_", "glpat-"]),
     *(prefix + RANDOM for prefix in ["AIza", "ya29.", "xoxb-12-", "sk_live_", "whsec_", "npm_", "pypi-Ag", "hf_"]),
+    "ghp_" + "a" * 36,
     "AKIA" + RANDOM[:16].upper(),
     "SG." + RANDOM[:22] + "." + RANDOM,
     "eyJ" + RANDOM + ".eyJ" + RANDOM + "." + RANDOM,
@@ -54,6 +59,27 @@ the staging password is «correcthorse» and the user is bob
 the password for the db is «swordfish», thanks
 the password is `«open sesame»`
 the api key is «{RANDOM}».
+DB_PASSWORD=«k9;x,<2(q»
+DB_PASSWORD="«(k9!x»"
+password = "«ab\\"cd9»"
+log in as bob with password «hunter2» first
+I changed the password to «hunter2»
+the password is «admin».
+ALTER ROLE app PASSWORD '«hunter2»';
+auth: {{ user: 'bob', pass: '«hunter2»' }}
+api_key=«{RANDOM * 20}» is long
+Bearer «{RANDOM * 20}» is long
+curl -u bob:«hunter2» host.test
+DB_PASSWORD=«my_secret_pass»
+DB_PASSWORD=«contraseña123»
+POSTGRES_PASSWORD: «supersecret»
+/login?user=bob&password=«supersecret»&next=1
+here is my key: «{RANDOM}»
+git clone https://«{RANDOM}»@host.test/repo
+<password>«hunter2»</password>
+docker login -u bob -p «hunter2» host.test
+redis-cli -a «hunter2» ping
+set the password to «hunter2» as it is simple
 数据库密码是«hunter2»，不要外传
 İ 😀 \ud800 my password is «hunter2»
 """.strip().split("\n")
@@ -97,6 +123,25 @@ the --password option
 key = "user:1234:profile"
 a file that starts with -----BEGIN RSA PRIVATE KEY----- is a key
 密码是必填的
+JIRA_PROJECT_KEY=PLATFORM-1234
+password: SecretStr
+the cache key is 9fceb02d0ae598e95dc970b74767f19372d61af8
+pw = pw[:-1]
+userpass = username
+pass force_zip64 to it
+Authorization: Basic credentials
+arn:aws:secretsmanager:us-east-1:123456789012:secret:app/db-4Xk2
+private_key: Ed25519PrivateKey
+a library identified by 'name'
+--- PASS: TestLogin2
+first_pass = "lexer"
+my secret: breakfast
+the password is base64-encoded
+the password is wrong!
+url = "?password="+entered+"&next=1"
+resume with session_id=3f2b8c1e-9a4d-4e6f-8b7a-1c2d3e4f5a6b
+usage: login --password PASSWORD_FILE
+next_token = "a1b2c3d4e5"
 """.strip().split("\n")
 
 
@@ -137,3 +182,47 @@ def test_ordinary_prose_and_code_survive(text):
 )
 def test_a_fact_is_secret_only_when_it_gives_the_secret_itself(key, value, secret):
     assert is_secret(key, value) is secret
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\\n", "\n    ", " "])
+@pytest.mark.parametrize("terminated", [True, False])
+def test_a_private_key_is_masked_whole(newline, terminated):
+    label = "RSA PRIVATE" + " KEY-----"
+    lines = [f"-----BEGIN {label}", RANDOM * 2, RANDOM * 2, *(["Ab==", f"-----END {label}"] if terminated else [])]
+    assert mask(f"use {newline.join(lines)}\nto log in") == "use [secret]\nto log in"
+
+
+def test_the_line_above_is_no_part_of_a_name():
+    assert mask("turn the page\ntoken=a1b2c3d4e5") == "turn the page\ntoken=[secret]"
+
+
+def test_secrets_that_overlap_become_one_mask():
+    assert mask(f'password="a1 {TOKENS[0]} b2" and token={TOKENS[1]}') == 'password="[secret]" and token=[secret]'
+
+
+def test_masking_twice_changes_nothing_more():
+    chance = random.Random(1)
+    lines = [line.replace("«", "").replace("»", "") for line in SECRETS + ORDINARY + TOKENS]
+    for _ in range(3000):
+        pieces = [line[chance.randrange(8) :] + chance.choice(["", " ", "\n", "="]) for line in chance.sample(lines, 3)]
+        once = mask("".join(pieces))
+        assert mask(once) == once
+
+
+HOSTILE = r"""
+import resource
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+from agent_si.masking import mask
+for unit in ["sk-ant-", "eyJ-", "token=", "docker login ", "password: “", 'secret="\\', "password for a ",
+             "://a:", "curl ", "mysql ", "Bearer ", "sid=",
+             "-----BEGIN PRIVATE" + " KEY-----\n", "hooks.slack.com/services/", "密码是"]:
+    mask(unit * (100_000 // len(unit)))
+for start in ["password", "password=", "password='", "eyJ", "://", "curl ", "-----BEGIN PRIVATE" + " KEY-----"]:
+    for filler in " a1.\n":
+        mask(start + filler * 500_000)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no CPU cap")
+def test_hostile_text_is_masked_under_a_cpu_cap():
+    subprocess.run([sys.executable, "-X", "utf8", "-"], input=HOSTILE.encode(), check=True)

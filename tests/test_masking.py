@@ -211,12 +211,14 @@ def test_masking_twice_changes_nothing_more():
 
 HOSTILE = r"""
 import resource
-resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 from agent_si.masking import mask
 for unit in ["sk-ant-", "eyJ-", "token=", "docker login ", "password: “", 'secret="\\', "password for a ",
              "://a:", "curl ", "mysql ", "Bearer ", "sid=",
              "-----BEGIN PRIVATE" + " KEY-----\n", "hooks.slack.com/services/", "密码是"]:
     mask(unit * (100_000 // len(unit)))
+for unit in ["sk-ant-", "ghp_", "glpat-", "xoxb-1-"]:
+    mask(unit * 400_000)
 for start in ["password", "password=", "password='", "eyJ", "://", "curl ", "-----BEGIN PRIVATE" + " KEY-----"]:
     for filler in " a1.\n":
         mask(start + filler * 500_000)

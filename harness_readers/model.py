@@ -1,5 +1,6 @@
 """What every reader produces."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -72,3 +73,16 @@ class Batch(NamedTuple):
     """Lines in this batch that were broken, unknown or past a limit."""
     reason: str = ""
     """Why the last of them was skipped."""
+
+
+def withdrawn(messages: Iterable[Message]) -> set[str]:
+    """The ids of the messages that the rewinds among them took back."""
+    standing: dict[str, None] = {}
+    gone: set[str] = set()
+    for message in messages:
+        if message.kind == "rewind":
+            while message.withdraws in standing:
+                gone.add(standing.popitem()[0])
+        elif message.id not in gone:
+            standing[message.id] = None
+    return gone

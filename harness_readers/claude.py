@@ -1,0 +1,248 @@
+"""Claude Code: projects/<folder>/<session id>.jsonl, and its subagents' files."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from harness_readers import tools
+from harness_readers.lines import Record
+from harness_readers.model import Author, Session
+from harness_readers.reader import UNPROVEN, Reader, Unknown, digest
+from harness_readers.wording import between, first_string, is_notice, string, text_of, texts_of
+
+_BOOKKEEPING = {
+    *("api-request", "api-request-blob", "api-request-route", "api-request-shape", "call-started", "declined-call"),
+    *("tools-used", "cost-state", "mode", "permission-mode", "file-history-snapshot", "file-history-delta"),
+    *("custom-title", "ai-title", "agent-name", "agent-color", "agent-setting", "atis-latch", "last-prompt"),
+    *("progress", "summary", "tag", "pr-link", "worktree-state", "attribution-snapshot", "content-replacement"),
+}
+_TYPES = _BOOKKEEPING | {"user", "assistant", "system", "attachment", "queue-operation"}
+_CAVEATS = ("<local-command-caveat>", "Caveat: The messages below were generated")
+_NOTICES = (
+    *_CAVEATS,
+    *("[Request interrupted by user", "This session is being continued from", "Base directory for this skill:"),
+    *("Stop hook feedback:", "[Image: source:", "Unknown slash command:", "Unknown skill:", '{"task_id"'),
+    *("<task-notification>", "<local-command-std", "<bash-stdout>", "<bash-stderr>", "<teammate-message"),
+)
+_REFUSALS = ("The user doesn't want to", "[Request interrupted by user", "Claude requested permissions to")
+_FEEDBACK = re.compile(
+    r"The user doesn't want to proceed with this tool use\.[^\n]{0,300}?(?:for the rejection|the user said):(.*)",
+    re.DOTALL,
+)
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+@dataclass
+class Claude(Reader):
+    warmup: bool = False
+    marks_origin: str | None = None
+    """The version of Claude Code seen to mark where a prompt comes from."""
+    linked: bool = False
+    """Some record names its parent, so having none means something."""
+    caveat: str = ""
+    side_branch: list[str] = field(default_factory=lambda: ["", ""])
+    """The latest record on a branch that leaves out a turn, and that turn."""
+    queue: list[int] = field(default_factory=list)
+    absorbed: list[str] = field(default_factory=list)
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        marks = ("sessionId", "uuid", "parentUuid", "leafUuid", "snapshot")
+        return first_string(record.get("type")) in _TYPES and "role" not in record and any(m in record for m in marks)
+
+    @staticmethod
+    def is_compaction(record: Record) -> bool:
+        return record.get("subtype") == "compact_boundary" or record.get("isCompactSummary") is True
+
+    def read(self, record: Record) -> None:
+        kind = record["type"]
+        if kind == "user" or kind == "assistant":
+            content = record["message"]["content"]
+            self._enter(record)
+            if self.warmup:
+                return
+            if kind == "user":
+                self._user(record, content)
+            else:
+                self._assistant(record, content)
+        elif kind == "queue-operation":
+            self._queue(record)
+        elif kind == "attachment":
+            if record["attachment"]["type"] == "queued_command":
+                self._enter(record)
+                self._mid_turn(record, record["attachment"])
+        elif kind == "system":
+            self._system(record)
+        elif kind not in _BOOKKEEPING:
+            raise Unknown
+        if parent := record.get("parentUuid"):
+            self.linked = True
+            if parent == self.side_branch[0]:
+                self.side_branch[0] = first_string(record.get("uuid"))
+            elif kind != "user" and parent in self.turns:
+                self.side_branch = [first_string(record.get("uuid")), parent]
+
+    def _enter(self, record: Record) -> None:
+        session = self.session or self._open(record)
+        if not session.folder:
+            session = session._replace(folder=first_string(record.get("cwd")))
+        self.session = session
+        self.subagent = bool(session.parent or record.get("isSidechain"))
+        uuid = record.get("uuid")
+        self._record_id = uuid if uuid and isinstance(uuid, str) else digest(session.conversation, str(self._offset))
+
+    def _open(self, record: Record) -> Session:
+        name = self._path.name.partition(".")[0]
+        # Older versions begin a resumed conversation with copies that keep the earlier id; the file name is right.
+        own = name if _UUID.fullmatch(name) else first_string(record.get("sessionId"), record.get("uuid"), name)
+        agent = first_string(record.get("agentId"), name.startswith("agent-") and name.removeprefix("agent-"))
+        if not (agent and record.get("isSidechain", True)):
+            return Session("claude", own, started=self.now())
+        # Version 2.0 stores only the reply to its warm-up prompt.
+        reply_alone = record["type"] == "assistant" and first_string(record.get("version")).startswith("2.0.")
+        self.warmup = reply_alone or (record["type"] == "user" and text_of(record["message"]["content"]) == "Warmup")
+        return Session("claude", f"{own}.agent-{agent}", parent=own, started=self.now())
+
+    def _assistant(self, record: Record, content: Any) -> None:
+        if record["message"].get("model") == "<synthetic>" or record.get("isApiErrorMessage"):
+            self.add(Author.HARNESS, text_of(content))
+            return
+        self.add(Author.ASSISTANT, text_of(content))
+        for block in content if isinstance(content, list) else ():
+            if isinstance(block, dict) and block.get("type") in ("tool_use", "server_tool_use"):
+                name, arguments = string(block["name"]), block.get("input")
+                if name == "AskUserQuestion":
+                    self.expect(block.get("id"), "question")
+                elif name in ("ExitPlanMode", "exit_plan_mode"):
+                    self.add(Author.ASSISTANT, first_string(block["input"].get("plan")))
+                elif name != "ToolSearch":
+                    if name.startswith("mcp__"):
+                        self.expect(block.get("id"), "foreign")
+                    self.add_call(block.get("id"), name, tools.target_of(arguments))
+
+    def _user(self, record: Record, content: Any) -> None:
+        if isinstance(content, list):
+            results = [block for block in content if isinstance(block, dict) and block.get("type") == "tool_result"]
+            for result in results:
+                self._result(record, result)
+            if results:
+                return
+        texts = texts_of(content)
+        text = "\n".join(texts).lstrip()
+        if "origin" in record or "turnOrigin" in record:
+            self.marks_origin = first_string(record.get("version"))
+        if record.get("isCompactSummary"):
+            self.add(Author.HARNESS, text)
+            return
+        is_caveat = text.startswith(_CAVEATS)
+        if not self.subagent and (is_caveat or not record.get("isMeta")):
+            self._follow_branch(record)
+        if is_caveat:
+            self.caveat = self._record_id
+        self._prompt(record, texts, _is_headless(record))
+
+    def _follow_branch(self, record: Record) -> None:
+        """A prompt with the same parent as an earlier one replaces it."""
+        parent = record.get("parentUuid", False)
+        if parent is None and (self.linked or not self.turns or "turnPosition" in record):
+            parent = "start"
+        # Older versions hang every local command on one caveat record.
+        if not parent or not isinstance(parent, str) or parent == self.caveat:
+            return
+        if self._record_id == self.caveat or self.turns.get(parent) == self._record_id:  # written a second time
+            return
+        self.rewind_to(self.side_branch[1] if parent == self.side_branch[0] else parent)
+        self.side_branch = ["", ""]
+        self.begin_turn(parent)
+
+    def _prompt(self, marks: Record, texts: list[str], headless: bool) -> None:
+        text = "\n".join(texts).strip()
+        vouched = marks.get("origin") is not None
+        if _is_injected(marks) or (not vouched and text.startswith(_NOTICES)):
+            self.add(Author.HARNESS, text)
+        elif text.startswith(("<command-name>", "<command-message>")) and "</command-name>" in text:
+            name = between(text.partition("<command-args>")[0], "command-name")
+            self.add_command(name, between(text, "command-args"), headless)
+        elif text.startswith("<bash-input>") and "</bash-input>" in text:
+            self.add_prompt([text.removeprefix("<bash-input>").partition("</bash-input>")[0]], "shell", headless)
+        elif "planContent" in marks:
+            self.add(Author.ASSISTANT, text)
+        elif vouched:
+            self.add_prompt(texts, headless=headless, vouched=True)
+        else:
+            lacks_its_mark = (
+                marks.get("entrypoint") == "cli"
+                and self.marks_origin == first_string(marks.get("version"))
+                and not (headless or "promptSource" in marks)
+            )
+            author = UNPROVEN if lacks_its_mark or is_notice(texts[-1] if texts else "") else Author.PERSON
+            self.add_prompt(texts, headless=headless, author=author)
+
+    def _result(self, record: Record, result: Record) -> None:
+        call = self.calls.pop(result.get("tool_use_id", ""), "")
+        if record.get("feedbackTyped") is True:
+            self.add_prompt([string(record["userFeedback"])], headless=_is_headless(record), vouched=True)
+        elif result.get("is_error"):
+            output = text_of(result.get("content") or "")
+            if not output.startswith(_REFUSALS):
+                if call != "own":
+                    self.add_error(output)
+            # Older files show feedback only in the result's text, which an MCP server could imitate.
+            elif self.marks_origin is None and not call and (feedback := _FEEDBACK.match(output)):
+                self.add_prompt([feedback[1]], headless=_is_headless(record))
+        elif call == "question":
+            outcome = record["toolUseResult"]
+            for question in outcome["questions"]:
+                answer = outcome["answers"].get(question["question"]) or ""
+                for part in answer if isinstance(answer, list) else [answer]:
+                    self.add_answer(string(part), question, _is_headless(record))
+                notes = (outcome.get("annotations") or {}).get(question["question"], {}).get("notes")
+                if notes and notes != answer:
+                    self.add_answer(string(notes), question, _is_headless(record))
+
+    def _mid_turn(self, record: Record, attachment: Record) -> None:
+        texts = texts_of(attachment["prompt"])
+        if (key := digest(*texts)) in self.absorbed:
+            self.absorbed.remove(key)
+        elif attachment.get("commandMode", "prompt") == "prompt":
+            marks = record | attachment
+            self._prompt(marks, texts, _is_headless(marks))
+
+    def _queue(self, record: Record) -> None:
+        """Older versions keep text typed during a turn only here: it is removed from the queue, not dequeued."""
+        operation = record["operation"]
+        if self.marks_origin is not None or operation == "popAll":
+            self.queue = []
+        elif operation == "enqueue":
+            self.queue = [*self.queue[-20:], self._offset]
+        elif self.queue:
+            offset = self.queue.pop(0)
+            if operation == "remove" and self.session and "reason" not in record:
+                entry = self.record_at(offset)
+                texts = texts_of(record.get("content") or entry.get("content") or "")
+                self.absorbed = [*self.absorbed[-20:], digest(*texts)]
+                self._record_id = digest(self.session.conversation, str(offset))
+                self._time = entry.get("timestamp")
+                self._prompt(entry, texts, headless=False)
+
+    def _system(self, record: Record) -> None:
+        if self.is_compaction(record):
+            self._enter(record)
+            self.add(Author.HARNESS, "", "compaction")
+        elif record.get("subtype") == "local_command" and string(record["content"]).startswith("<command-name>"):
+            self._enter(record)
+            self._prompt(record, [record["content"]], _is_headless(record))
+
+
+def _is_injected(marks: Record) -> bool:
+    if marks.get("isMeta") or marks.get("isVisibleInTranscriptOnly") or "sourceToolUseID" in marks:
+        return True
+    if (origin := marks.get("origin")) is not None:
+        return bool(origin["kind"] != "human")
+    return marks.get("turnOrigin") not in (None, "human", "sdk") or marks.get("promptSource") == "system"
+
+
+def _is_headless(record: Record) -> bool:
+    if "sdk" in (record.get("turnOrigin"), record.get("promptSource")):
+        return True
+    return first_string(record.get("entrypoint")).startswith("sdk") and "origin" not in record

@@ -1,0 +1,192 @@
+"""What the readers of all formats share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+from harness_readers import lines, tools
+from harness_readers.lines import Record
+from harness_readers.model import Author, Kind, Message, Session
+from harness_readers.wording import picked_and_typed, string, typed_and_pasted, without_recall
+
+REWIND_LIMIT = 1000
+"""How many turns back a rewind can reach."""
+_OPEN_CALLS_LIMIT = 100
+UNPROVEN = Author.PASTED
+"""For a prompt that the file does not show to be a person's: searchable, but never evidence."""
+
+
+class Unknown(Exception):
+    """A record of a type that the reader does not know."""
+
+
+class StartOver(Exception):
+    """A record continues a message that was already handed out."""
+
+
+def digest(*parts: str) -> str:
+    return blake2b("\0".join(parts).encode(errors="replace"), digest_size=12).hexdigest()
+
+
+def timestamp(value: Any) -> str:
+    """ISO text, or seconds or milliseconds since 1970, in the form of Message.at. Empty if it is none of them."""
+    try:
+        if isinstance(value, str):
+            moment = datetime.fromisoformat(value)
+            if len(value) == 24 and value[4::3] == f"--T::.{value[22]}" and value[23] == "Z":
+                return value
+            moment = moment.astimezone(UTC) if moment.tzinfo else moment
+        else:
+            moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+    except (ValueError, TypeError, OverflowError, OSError):
+        return ""
+    return moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"
+
+
+@dataclass
+class Reader:
+    """Turns one file's records into messages. The public fields go into the cursor, so they hold no dialogue."""
+
+    _path: Path
+    session: Session | None = None
+    subagent: bool = False
+    at: str = ""
+    """The time of the latest message."""
+    turns: dict[str, str] = field(default_factory=dict)
+    """The points that a rewind can go back to, each with the id of the first message after it."""
+    turn_is_empty: bool = False
+    calls: dict[str, str] = field(default_factory=dict)
+    """What to know about a tool call when its result comes."""
+    joining: bool = False
+    """The next record may add to the latest message."""
+    _messages: list[Message] = field(default_factory=list)
+    _offset: int = 0
+    _time: Any = None
+    _record_id: str = ""
+    _count: int = 0
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        raise NotImplementedError
+
+    @staticmethod
+    def is_compaction(record: Record) -> bool:
+        return False
+
+    def read(self, record: Record) -> None:
+        raise NotImplementedError
+
+    def feed(self, record: Record, offset: int) -> str:
+        """Take in one record. Returns why it was skipped, if it was."""
+        self._offset = offset
+        self._time = record.get("timestamp")
+        self._count = 0
+        try:
+            self.read(record)
+        except Unknown:
+            return "a record of unknown type"
+        except (LookupError, TypeError, AttributeError, ValueError):
+            return "a record with a field missing or of the wrong type"
+        return ""
+
+    def take(self) -> list[Message]:
+        """The messages since the last call."""
+        messages, self._messages = self._messages, []
+        return messages
+
+    def now(self) -> str:
+        self.at = timestamp(self._time) or self.at or timestamp(self._path.stat().st_mtime)
+        return self.at
+
+    def next_id(self, author: Author, kind: Kind, text: str) -> str:
+        self._count += 1
+        return self._record_id if self._count == 1 else f"{self._record_id}#{self._count}"
+
+    def add(self, author: Author, text: str, kind: Kind = "text", headless: bool = False) -> None:
+        text = without_recall(text).strip()
+        if not text and kind != "compaction":
+            return
+        if self.subagent and author is not Author.TOOL and author is not Author.HARNESS:
+            author = Author.SUBAGENT
+        id = self.next_id(author, kind, text)
+        self._messages.append(Message(id, author, text, self.now(), kind, headless and author is Author.PERSON))
+        if self.turn_is_empty and author is not Author.HARNESS:
+            self.turn_is_empty = False
+            for turn in reversed(self.turns):
+                if self.turns[turn]:
+                    break
+                self.turns[turn] = id
+
+    def add_prompt(
+        self,
+        texts: Sequence[str],
+        kind: Kind = "text",
+        headless: bool = False,
+        vouched: bool = False,
+        author: Author = Author.PERSON,
+    ) -> None:
+        """One message for what was typed, then one for each marked paste."""
+        parts = [typed_and_pasted(text, vouched) for text in texts]
+        typed = "\n".join([words for words, _ in parts if words])
+        self.add(author, typed, kind, headless)
+        for _, pastes in parts:
+            for paste in pastes:
+                self.add(Author.PASTED, paste)
+        if not typed and not any(pastes for _, pastes in parts):
+            self.add(Author.HARNESS, "\n".join(texts))
+
+    def add_command(self, name: str, arguments: str, headless: bool = False) -> None:
+        name = "/" + name.removeprefix("/")
+        if arguments.strip():
+            self.add_prompt([f"{name} {arguments.strip()}"], "command", headless)
+        else:
+            self.add(Author.HARNESS, name, "command")
+
+    def add_answer(self, answer: str, question: Record, headless: bool = False) -> None:
+        labels = [string(option["label"]) for option in question.get("options") or ()]
+        picked, typed = picked_and_typed(answer, labels, bool(question.get("multiSelect")))
+        for label in picked:
+            self.add(Author.PERSON, label, "choice", headless)
+        self.add_prompt([typed], headless=headless, vouched=True)
+
+    def add_call(self, call_id: Any, name: str, target: str) -> None:
+        if tools.is_own_tool(name) or tools.is_own_command(target):
+            self.expect(call_id, "own")
+        elif target:
+            self.add(Author.TOOL, tools.call_text(name, target), "call")
+
+    def add_error(self, output: str) -> None:
+        if "ERROR: agent-si:" not in output:
+            self.add(Author.TOOL, tools.error_text(output), "error")
+
+    def expect(self, call_id: Any, note: str) -> None:
+        if isinstance(call_id, str):
+            _put(self.calls, call_id, note, _OPEN_CALLS_LIMIT)
+
+    def begin_turn(self, turn: str) -> None:
+        _put(self.turns, turn, "", REWIND_LIMIT)
+        self.turn_is_empty = True
+
+    def rewind_to(self, turn: str) -> None:
+        """Take back that turn and all after it."""
+        first = self.turns.get(turn)
+        while turn in self.turns:
+            self.turns.popitem()
+        if first:
+            self.add_rewind(first)
+
+    def add_rewind(self, first: str) -> None:
+        self._messages.append(Message(f"{first}#rewind", Author.HARNESS, "", self.now(), "rewind", withdraws=first))
+
+    def record_at(self, offset: int) -> Record:
+        """An earlier record again: the cursor keeps its offset in place of its words."""
+        return next(lines.records(self._path, offset), (0, {}))[1]
+
+
+def _put(latest: dict[str, str], key: str, value: str, limit: int) -> None:
+    latest[key] = value
+    if len(latest) > limit:
+        del latest[next(iter(latest))]

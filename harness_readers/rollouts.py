@@ -1,0 +1,111 @@
+"""A Codex thread across its files. A fork or a rewind starts a file that points into an earlier one."""
+
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from harness_readers import folders, lines
+from harness_readers.codex import ROLLOUT_NAME, Codex
+from harness_readers.lines import dig
+from harness_readers.model import Author, Message, withdrawn
+from harness_readers.wording import first_string
+
+_CLOCK_GRAIN_NS = 2 * 10**9
+
+
+class Rollouts:
+    """The rollout files under some folders."""
+
+    def __init__(self, roots: Sequence[Path]) -> None:
+        self._roots = roots
+        self._files: dict[str, str] = {}
+        self._threads: dict[str, list[str]] = {}
+        self._folders: dict[str, int] = {}
+        self._listed = 0
+
+    def refresh(self) -> None:
+        """List the files again if any folder has changed."""
+        settled = self._listed - _CLOCK_GRAIN_NS
+        if self._listed and all(_changed_at(folder) == at < settled for folder, at in self._folders.items()):
+            return
+        self._listed = time.time_ns()
+        self._files, self._threads = {}, {}
+        self._folders = {str(root): _changed_at(str(root)) for root in self._roots}
+        for root in self._roots:
+            for entry in folders.walk(root):
+                if name := ROLLOUT_NAME.fullmatch(entry.name):
+                    rollout = name["rewind"] or name["thread"]
+                    if rollout not in self._files:
+                        self._threads.setdefault(name["thread"], []).append(rollout)
+                    if rollout not in self._files or not entry.name.endswith(".zst"):
+                        self._files[rollout] = entry.path
+                elif entry.is_dir():
+                    self._folders[entry.path] = _changed_at(entry.path)
+
+    def of_thread(self, thread: str) -> list[Path]:
+        """Oldest first: rollout ids begin with the time, and unlike the names' times it is not local."""
+        rollouts = sorted(self._threads.get(thread, ()), key=lambda rollout: (rollout != thread, rollout))
+        return [Path(self._files[rollout]) for rollout in rollouts]
+
+    def inherited(self, path: Path, thread: str = "") -> list[Message]:
+        """The messages that come before this file's own; with a thread, only those from that thread's files."""
+        messages: list[Message] = []
+        seen = {path}
+        while base := _base_of(path):
+            found = self._files.get(first_string(base.get("thread_id")))  # in fact the id of a rollout
+            if not found or (path := Path(found)) in seen or thread not in path.name:
+                break
+            seen.add(path)
+            messages = _messages(path, base) + messages
+        return messages
+
+
+def roots_around(path: Path) -> list[Path]:
+    """Where the other files of a rollout's thread and of its parents lie."""
+    root = next((folder for folder in path.absolute().parents if not folder.name.isdigit()), path.parent)
+    names = folders.TRANSCRIPT_FOLDERS["codex"]
+    return [root.parent / name for name in names] if root.name in names else [root]
+
+
+def first_withdrawn(path: Path) -> str:
+    """For a file begun by a rewind: the id of the first message of its thread that it leaves behind."""
+    name = ROLLOUT_NAME.fullmatch(path.name)
+    if not name or not name["rewind"]:
+        return ""
+    rollouts = Rollouts(roots_around(path))
+    rollouts.refresh()
+    files = rollouts.of_thread(name["thread"])
+    place = next((place for place, file in enumerate(files) if name["rewind"] in file.name), 0)
+    if not place:
+        return ""
+    previous = files[place - 1]
+    before = rollouts.inherited(previous, name["thread"]) + _messages(previous, {})
+    settled = withdrawn(before) | {message.id for message in rollouts.inherited(path, name["thread"])}
+    return next((each.id for each in before if each.author is not Author.HARNESS and each.id not in settled), "")
+
+
+def _base_of(path: Path) -> dict[str, Any]:
+    base = dig(next(lines.records(path), (0, None))[1], "payload", "history_base")
+    return base if isinstance(base, dict) else {}
+
+
+def _messages(path: Path, until: dict[str, Any]) -> list[Message]:
+    reader = Codex(path)
+    for offset, record in lines.records(path):
+        # Ordinals survive a rewrite of the file; offsets do not.
+        place, end = record.get("ordinal"), until.get("end_ordinal_exclusive")
+        if not (isinstance(place, int) and isinstance(end, int)):
+            place, end = offset, until.get("end_byte_offset")
+        if until and not (isinstance(end, int) and place < end):
+            break
+        reader.feed(record, offset)
+    return reader.take()
+
+
+def _changed_at(folder: str) -> int:
+    try:
+        return os.stat(folder).st_mtime_ns
+    except OSError:
+        return 0

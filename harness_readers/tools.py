@@ -1,0 +1,77 @@
+"""The little that is kept of tool calls and their failures."""
+
+import re
+from typing import Any
+
+from harness_readers.wording import first_string, typed_and_pasted, without_recall
+
+CALL_LIMIT = 500
+ERROR_HEAD, ERROR_TAIL = 200, 300
+
+_TARGETS = (
+    *("command", "cmd", "pattern", "query", "url"),
+    *("file_path", "notebook_path", "path", "paths", "target_file", "target_directory"),
+)
+_OWN_TOOL = re.compile(r"brain[_-](?:search|get|remember)\b|hook_recall\b|agent[-_]si(?:_brain)?__")
+_OWN_COMMAND = re.compile(
+    r"(?:^|[;&|(`\n]|\b(?:uvx|run|exec|env|sudo|time) | -m )[ \t]{0,20}(?:\w{1,60}=\S{0,200} ){0,5}"
+    r"[\"']?(?:[^\s;&|(`]{0,200}[/\\])?agent[-_]si(?:\.exe)?[\"']?(?:\s|$)"
+)
+_PATCHED_FILE = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.{1,500}?)(?:$|\\n)", re.MULTILINE)
+_HEREDOC = re.compile(r"(<<-? ?['\"]?(\w{1,40})\b.{0,500})\n(?s:.*?)(?:^\t*\2$|\Z)", re.MULTILINE)
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]{0,40}-----|\Z)")
+_GAP = re.compile(r"[\s\u3000-\u9fff]+")
+_LABEL = re.compile(r"(?:[:=]|\bis|bearer|basic|pass\w*|token|secret|key)[\"']?\s*$", re.IGNORECASE)
+
+
+def is_own_tool(name: str) -> bool:
+    return bool(_OWN_TOOL.search(name))
+
+
+def is_own_command(command: str) -> bool:
+    return ("agent-si" in command or "agent_si" in command) and bool(_OWN_COMMAND.search(command))
+
+
+def target_of(arguments: Any) -> str:
+    """What a call acts on: its command, paths, pattern or URL, and never a file's body."""
+    if not isinstance(arguments, dict):
+        return ""
+    found = [_words(arguments[key]) for key in _TARGETS if key in arguments]
+    target = " ".join(found)
+    if "*** Begin Patch" in (patch := first_string(arguments.get("patch"), arguments.get("input"), target)):
+        return patched_files(patch)
+    return (_HEREDOC.sub(r"\1", target) if "<<" in target else target).strip()
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, list):
+        words = [word for word in value if isinstance(word, str)]
+        through_a_shell = len(words) == 3 and words[1] in ("-c", "-lc", "-Command")
+        return words[2] if through_a_shell else " ".join(words)
+    return value if isinstance(value, str) else ""
+
+
+def patched_files(patch: str) -> str:
+    return " ".join(_PATCHED_FILE.findall(patch))
+
+
+def call_text(name: str, target: str) -> str:
+    return f"{name} {clip(target, CALL_LIMIT, 0)}"
+
+
+def error_text(output: str) -> str:
+    output = output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+    return clip(typed_and_pasted(output, vouched=True)[0], ERROR_HEAD, ERROR_TAIL)
+
+
+def clip(text: str, head: int, tail: int) -> str:
+    """The two ends of a long text, cut between words so that masking still finds every secret whole."""
+    if len(text) <= head + tail:
+        return text
+    text = _PRIVATE_KEY.sub("[private key]", without_recall(text))
+    if len(text) <= head + tail:
+        return text
+    end = max((gap.end() for gap in _GAP.finditer(text, 0, head + 1)), default=0)
+    starts = (gap.end() for gap in _GAP.finditer(text, len(text) - tail - 1))
+    start = next((at for at in starts if not _LABEL.search(text, max(at - 40, 0), at)), len(text))
+    return f"{text[:end].rstrip()} … {text[start:]}".strip()

@@ -1,0 +1,142 @@
+"""Read any transcript, a bounded batch at a time, from where the last reading stopped."""
+
+import os
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from harness_readers import lines, rollouts
+from harness_readers.claude import Claude
+from harness_readers.codex import Codex
+from harness_readers.cursor import Cursor
+from harness_readers.generic import Generic
+from harness_readers.grok import Grok
+from harness_readers.lines import LINE_LIMIT, TOO_LONG
+from harness_readers.model import Batch, Session
+from harness_readers.reader import Reader, StartOver
+
+BATCH_BYTES = 4 * 2**20
+_READERS: dict[str, type[Reader]] = {reader.__name__: reader for reader in (Claude, Codex, Grok, Generic)}
+
+
+def read(path: Path, cursor: bytes = b"") -> Iterator[Batch]:
+    """What is new after the cursor, in one batch or more. Bad content is counted; only OSError is raised."""
+    with open(path, "rb", lines.BUFFER) as file:
+        status = os.fstat(file.fileno())
+        try:
+            yield from _Reading(path, file, status, Cursor.resume(cursor, file, status)).batches()
+        except StartOver:
+            yield from _Reading(path, file, status, None).batches()
+
+
+def compacted_since(path: Path, position: int) -> bool:
+    """Has a compaction been recorded after that byte? Not in a file that is missing, or compressed for being idle."""
+    if lines.is_compressed(path):
+        return False
+    try:
+        found = lines.records(path, position, holding=b"ompact")
+        return any(reader.is_compaction(record) for _, record in found for reader in _READERS.values())
+    except FileNotFoundError:
+        return False
+
+
+class _Reading:
+    def __init__(self, path: Path, file: BinaryIO, status: os.stat_result, cursor: Cursor | None) -> None:
+        self.path, self.file, self.status = path, file, status
+        self.compressed = lines.is_compressed(path)
+        self.from_start = cursor is None
+        self.cursor = cursor or Cursor(appendable=not self.compressed)
+        self.skipped, self.reason = 0, ""
+        self.reader: Reader | None = None
+        if self.cursor.reader:
+            self.reader = _READERS[self.cursor.reader](path, **self.cursor.state)
+            self.reader.session = self.reader.session and Session(*self.reader.session)
+
+    def batches(self) -> Iterator[Batch]:
+        cursor = self.cursor
+        if not cursor.finished:
+            try:
+                if self.compressed or cursor.offset or not self._read_document():
+                    content = lines.content_of(self.file, self.path, cursor.offset)
+                    while self._read_lines(content):
+                        yield self._batch()
+            except EOFError:
+                self._skip("damaged compressed data")
+            cursor.finished = not cursor.appendable
+        yield self._batch()
+
+    def _read_document(self) -> bool:
+        """Take the file as one JSON value over many lines, if it is that."""
+        self.file.seek(0)
+        first_line = self.file.read(256).removeprefix(BOM_UTF8).lstrip().partition(b"\n")[0].strip()
+        named_json = self.path.suffix == ".json"
+        if not named_json and first_line not in (b"[", b"{", b"[{"):
+            return False
+        self.cursor.appendable = False
+        if self.status.st_size > LINE_LIMIT:
+            if first_line.startswith(b'{"'):
+                return False
+            self._skip(f"a JSON document {TOO_LONG}")
+            return True
+        self.file.seek(0)
+        document = lines.parse(self.file.read(LINE_LIMIT))
+        if document is not None:
+            self._take(document, 0)
+        return document is not None
+
+    def _read_lines(self, content: BinaryIO) -> bool:
+        """Read about one batch. True if there may be more."""
+        cursor = self.cursor
+        batch_end = cursor.offset + BATCH_BYTES
+        while line := content.readline(LINE_LIMIT):
+            ended = line[-1] == 10
+            if cursor.inside_long_line:
+                cursor.inside_long_line = not ended
+            elif not ended and len(line) == LINE_LIMIT:
+                cursor.inside_long_line = True
+                self._skip(f"a line {TOO_LONG}")
+            elif isinstance(value := lines.parse(line), dict | list):
+                self._take(value, cursor.offset)
+            elif not ended and not self.compressed:
+                return False  # still being written
+            elif line.removeprefix(BOM_UTF8).strip():
+                self._skip("a line that is not a JSON record, or is nested too deeply")
+            cursor.offset += len(line)
+            if cursor.offset >= batch_end and not (self.reader and self.reader.joining):
+                return True
+        return False
+
+    def _take(self, value: Any, offset: int) -> None:
+        record = value if isinstance(value, dict) else {"messages": value}
+        is_first = self.reader is None
+        reader = self.reader = self.reader or self._reader_for(record)
+        if reader is None:
+            self._skip("a record in no known format")
+            return
+        is_document = isinstance(reader, Generic) and isinstance(record.get("messages"), list)
+        for entry in Generic.entries(record) if is_document else (record,):
+            if reason := reader.feed(entry, offset):
+                self._skip(reason)
+        if is_first and isinstance(reader, Codex) and (first := rollouts.first_withdrawn(self.path)):
+            reader.add_rewind(first)
+
+    def _reader_for(self, record: lines.Record) -> Reader | None:
+        return next((reader(self.path) for reader in _READERS.values() if reader.recognises(record)), None)
+
+    def _skip(self, reason: str) -> None:
+        self.skipped += 1
+        self.reason = reason
+
+    def _batch(self) -> Batch:
+        cursor, reader = self.cursor, self.reader
+        messages = reader.take() if reader else []
+        if reader:
+            cursor.reader = type(reader).__name__
+            cursor.state = {name: value for name, value in vars(reader).items() if not name.startswith("_")}
+        position = self.status.st_size if cursor.finished else self.file.tell() if self.compressed else cursor.offset
+        saved = cursor.save(self.file, self.status)
+        session = reader.session if reader else None
+        batch = Batch(session, messages, saved, position, self.from_start, self.skipped, self.reason)
+        self.from_start, self.skipped, self.reason = False, 0, ""
+        return batch

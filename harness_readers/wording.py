@@ -1,0 +1,124 @@
+"""Telling a person's own words from what a harness wraps around them."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+RECALL_START = "[agent-si recall"
+RECALL_END = "[end of agent-si recall]"
+
+_WRAPPERS = (
+    "system-reminder|system_reminder|ide_[a-z_]{1,30}|task-notification|teammate-message|cross-session-message"
+    "|local-command-(?:stdout|stderr|caveat)|bash-(?:stdout|stderr|notification)|user-prompt-submit-hook"
+    "|session-start-hook|environment_context|user_instructions|subagent_notification|turn_aborted|hook_prompt"
+    "|user_action|codex_internal_context|agent-si-recall|user_info"
+)
+_OPENING = re.compile(
+    rf'<(?P<wrapper>{_WRAPPERS})(?: [^<>]{{0,500}})?>|<(?P<paste>pasted_content(?: id="[^"<>]{{0,80}}")?)>'
+    rf"|{re.escape(RECALL_START)}"
+)
+_ELEMENT = re.compile(r"\s*<([a-z]+[-_ ][\w-]{1,60})[^<>]{0,500}>")
+
+
+def text_of(content: Any) -> str:
+    return "\n".join(texts_of(content))
+
+
+def texts_of(content: Any) -> list[str]:
+    """The text in a string or a list of blocks. Any other shape is a TypeError."""
+    if isinstance(content, str):
+        return [content]
+    if not isinstance(content, list):
+        raise TypeError("content is neither text nor blocks")
+    kinds = ("text", "Text", "input_text", "output_text")
+    return [
+        block if isinstance(block, str) else string(block["text"])
+        for block in content
+        if isinstance(block, str) or block.get("type", "text" if "text" in block else "") in kinds
+    ]
+
+
+def string(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError("not text")
+    return value
+
+
+def first_string(*values: Any) -> str:
+    """For fields that a record can do without."""
+    for value in values:
+        if value and isinstance(value, str):
+            return value
+    return ""
+
+
+def without_recall(text: str) -> str:
+    if RECALL_START not in text:
+        return text
+    before, *blocks = text.split(RECALL_START)
+    return before + "".join(block.partition(RECALL_END)[2] for block in blocks)
+
+
+def typed_and_pasted(text: str, vouched: bool = False) -> tuple[str, list[str]]:
+    """A prompt without wrappers, recall blocks and marked pastes; and those pastes.
+
+    A wrapper that opens the text and never closes takes all of it, unless the harness vouches for a person.
+    """
+    if "<" not in text:
+        return without_recall(text).strip(), []
+    typed: list[str] = []
+    pastes: list[str] = []
+    unclosed: set[str] = set()
+    kept_from = position = 0
+    start = len(text) - len(text.lstrip())
+    while opening := _OPENING.search(text, position):
+        position = opening.end()
+        if wrapper := opening["wrapper"]:
+            end = -1 if wrapper in unclosed else _wrapper_end(text, wrapper, position)
+            if end < 0 and (vouched or opening.start() > start):
+                unclosed.add(wrapper)
+                continue
+        else:
+            closing = f"</{opening['paste']}>" if opening["paste"] else RECALL_END
+            end = text.find(closing, position)
+            if opening["paste"]:
+                pastes.append(text[position : end if end >= 0 else None])
+            end += len(closing) if end >= 0 else 0
+        typed.append(text[kept_from : opening.start()])
+        kept_from = position = end if end >= 0 else len(text)
+    typed.append(text[kept_from:])
+    return "\n".join(filter(None, map(str.strip, typed))), pastes
+
+
+def _wrapper_end(text: str, tag: str, position: int) -> int:
+    """The wrapped text may itself hold the closing tag, so take the last one that can belong to it."""
+    closing = f"</{tag}>"
+    first = text.find(closing, position)
+    if first < 0:
+        return -1
+    following = text.find(f"<{tag}", first) if tag.startswith("system") else -1
+    return text.rfind(closing, first, following if following >= 0 else None) + len(closing)
+
+
+def is_notice(text: str) -> bool:
+    """Is it wholly one element with a name like task-notice? Harnesses keep adding these; HTML tags are one word."""
+    element = _ELEMENT.match(text)
+    return bool(element and text.rstrip().endswith(f"</{element[1]}>"))
+
+
+def between(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
+
+
+def picked_and_typed(answer: str, labels: Sequence[str], several: bool) -> tuple[list[str], str]:
+    """An answer to a question, as the options that were picked and the person's own words."""
+    if answer in labels:
+        return [answer], ""
+    picked: list[str] = []
+    rest = f", {answer}, "
+    for label in sorted(labels, key=len, reverse=True) if several else ():
+        for form in (f", {label}, ", f', "{label}", '):
+            if form in rest:
+                picked.append(label)
+                rest = rest.replace(form, ", ")
+    return sorted(picked, key=answer.find), rest[2:-2]

@@ -7,8 +7,8 @@ from typing import Any
 from harness_readers import tools
 from harness_readers.lines import Record
 from harness_readers.model import Author, Session
-from harness_readers.reader import UNPROVEN, Reader, Unknown, digest
-from harness_readers.wording import between, first_string, is_notice, string, text_of, texts_of
+from harness_readers.reader import UNPROVEN, Reader, Unknown, digest, name_of
+from harness_readers.wording import between, first_string, is_notice, string, text_of, texts_of, typed_and_pasted
 
 _BOOKKEEPING = {
     *("api-request", "api-request-blob", "api-request-route", "api-request-shape", "call-started", "declined-call"),
@@ -37,11 +37,15 @@ class Claude(Reader):
     warmup: bool = False
     marks_origin: str | None = None
     """The version of Claude Code seen to mark where a prompt comes from."""
+    copying: bool = False
+    """Still in a branch's copy of its parent, so the branch's own start is not known yet."""
     linked: bool = False
     """Some record names its parent, so having none means something."""
     caveat: str = ""
     side_branch: list[str] = field(default_factory=lambda: ["", ""])
     """The latest record on a branch that leaves out a turn, and that turn."""
+    quiet_turns: list[str] = field(default_factory=list)
+    """Records that began a turn with nothing to keep, so that their copies are not taken for a rewind."""
     queue: list[int] = field(default_factory=list)
     absorbed: list[str] = field(default_factory=list)
 
@@ -58,8 +62,9 @@ class Claude(Reader):
         kind = record["type"]
         if kind == "user" or kind == "assistant":
             content = record["message"]["content"]
+            opens_file = self.session is None
             self._enter(record)
-            if self.warmup:
+            if self.warmup or (opens_file and self.subagent and _is_greeting(record)):
                 return
             if kind == "user":
                 self._user(record, content)
@@ -86,22 +91,24 @@ class Claude(Reader):
         session = self.session or self._open(record)
         if not session.folder:
             session = session._replace(folder=first_string(record.get("cwd")))
+        if self.copying and "forkedFrom" not in record:
+            session, self.copying = session._replace(started=self.now()), False
         self.session = session
         self.subagent = bool(session.parent or record.get("isSidechain"))
         uuid = record.get("uuid")
         self._record_id = uuid if uuid and isinstance(uuid, str) else digest(session.conversation, str(self._offset))
 
     def _open(self, record: Record) -> Session:
-        name = self._path.name.partition(".")[0]
+        name = name_of(self._path).partition(".")[0]
+        started = self.at or self.now()
+        self.copying = "forkedFrom" in record
         # Older versions begin a resumed conversation with copies that keep the earlier id; the file name is right.
         own = name if _UUID.fullmatch(name) else first_string(record.get("sessionId"), record.get("uuid"), name)
         agent = first_string(record.get("agentId"), name.startswith("agent-") and name.removeprefix("agent-"))
-        if not (agent and record.get("isSidechain", True)):
-            return Session("claude", own, started=self.now())
-        # Version 2.0 stores only the reply to its warm-up prompt.
-        reply_alone = record["type"] == "assistant" and first_string(record.get("version")).startswith("2.0.")
-        self.warmup = reply_alone or (record["type"] == "user" and text_of(record["message"]["content"]) == "Warmup")
-        return Session("claude", f"{own}.agent-{agent}", parent=own, started=self.now())
+        if not (agent and record.get("isSidechain", True)) or _UUID.fullmatch(name):
+            return Session("claude", own, started=started)
+        self.warmup = record["type"] == "user" and text_of(record["message"]["content"]) == "Warmup"
+        return Session("claude", f"{own}.agent-{agent}", parent=own, started=started)
 
     def _assistant(self, record: Record, content: Any) -> None:
         if record["message"].get("model") == "<synthetic>" or record.get("isApiErrorMessage"):
@@ -140,6 +147,8 @@ class Claude(Reader):
         if is_caveat:
             self.caveat = self._record_id
         self._prompt(record, texts, _is_headless(record))
+        if self.turn_is_empty:
+            self.quiet_turns = [*self.quiet_turns[-100:], self._record_id]
 
     def _follow_branch(self, record: Record) -> None:
         """A prompt with the same parent as an earlier one replaces it."""
@@ -149,13 +158,15 @@ class Claude(Reader):
         # Older versions hang every local command on one caveat record.
         if not parent or not isinstance(parent, str) or parent == self.caveat:
             return
-        if self._record_id == self.caveat or self.turns.get(parent) == self._record_id:  # written a second time
-            return
-        self.rewind_to(self.side_branch[1] if parent == self.side_branch[0] else parent)
-        self.side_branch = ["", ""]
-        self.begin_turn(parent)
+        (tip, left_out), self.side_branch = self.side_branch, ["", ""]
+        is_copy = self._record_id in self.quiet_turns or self.turns.get(parent) == self._record_id
+        if not is_copy:
+            self.rewind_to(left_out if parent == tip else parent)
+            self.begin_turn(parent)
 
     def _prompt(self, marks: Record, texts: list[str], headless: bool) -> None:
+        if len(texts) > 1:  # blocks of context may come ahead of a command
+            texts = [part for part in texts if any(typed_and_pasted(part))] or texts
         text = "\n".join(texts).strip()
         vouched = marks.get("origin") is not None
         if _is_injected(marks) or (not vouched and text.startswith(_NOTICES)):
@@ -167,16 +178,15 @@ class Claude(Reader):
             self.add_prompt([text.removeprefix("<bash-input>").partition("</bash-input>")[0]], "shell", headless)
         elif "planContent" in marks:
             self.add(Author.ASSISTANT, text)
-        elif vouched:
-            self.add_prompt(texts, headless=headless, vouched=True)
         else:
+            plain = [part for part in texts if not is_notice(typed_and_pasted(part)[0])]
             lacks_its_mark = (
                 marks.get("entrypoint") == "cli"
                 and self.marks_origin == first_string(marks.get("version"))
                 and not (headless or "promptSource" in marks)
             )
-            author = UNPROVEN if lacks_its_mark or is_notice(texts[-1] if texts else "") else Author.PERSON
-            self.add_prompt(texts, headless=headless, author=author)
+            author = Author.PERSON if vouched or (plain and not lacks_its_mark) else UNPROVEN
+            self.add_prompt(plain or texts, headless=headless, vouched=vouched, author=author)
 
     def _result(self, record: Record, result: Record) -> None:
         call = self.calls.pop(result.get("tool_use_id", ""), "")
@@ -211,6 +221,8 @@ class Claude(Reader):
     def _queue(self, record: Record) -> None:
         """Older versions keep text typed during a turn only here: it is removed from the queue, not dequeued."""
         operation = record["operation"]
+        if self.session is None:  # a headless fork queues its own prompt before it copies its parent's
+            self.now()
         if self.marks_origin is not None or operation == "popAll":
             self.queue = []
         elif operation == "enqueue":
@@ -232,6 +244,12 @@ class Claude(Reader):
         elif record.get("subtype") == "local_command" and string(record["content"]).startswith("<command-name>"):
             self._enter(record)
             self._prompt(record, [record["content"]], _is_headless(record))
+
+
+def _is_greeting(record: Record) -> bool:
+    """Version 2.0 may leave out a subagent's prompt, and then a warm-up is just one reply of text."""
+    is_reply = record["type"] == "assistant" and first_string(record.get("version")).startswith("2.0.")
+    return is_reply and bool(texts_of(record["message"]["content"]))
 
 
 def _is_injected(marks: Record) -> bool:

@@ -14,7 +14,9 @@ from harness_readers.model import Author, Kind, Session
 from harness_readers.reader import UNPROVEN, Reader, Unknown, digest, timestamp
 from harness_readers.wording import between, first_string, is_notice, string, text_of, texts_of
 
-ROLLOUT_NAME = re.compile(r"rollout-[\d-]{10}T[\d-]{8}-(?P<thread>[^_.]+)(?:_(?P<rewind>[^.]+))?\.jsonl(?:\.zst)?")
+ROLLOUT_NAME = re.compile(
+    r"rollout-[\d-]{10}T[\d-]{8}-(?P<thread>[a-z0-9-]+)(?:_(?P<rewind>[a-z0-9-]+))?\.jsonl(?:\.zst)?"
+)
 
 _BOOKKEEPING = {"turn_context", "world_state", "token_usage_record", "inter_agent_communication_metadata"}
 _QUIET_EVENTS = {
@@ -23,7 +25,7 @@ _QUIET_EVENTS = {
     *("agent_reasoning", "agent_reasoning_raw_content", "guardian_assessment", "view_image_tool_call"),
 }
 _QUIET_ITEMS = {
-    *("HookPrompt", "McpToolCall", "CollabAgentToolCall", "SubAgentActivity", "ContextCompaction", "Reasoning"),
+    *("HookPrompt", "CollabAgentToolCall", "SubAgentActivity", "ContextCompaction", "Reasoning"),
     *("FileChange", "WebSearch", "ImageView", "ImageGeneration", "DynamicToolCall", "Sleep"),
 }
 _QUIET_RESPONSES = {
@@ -51,6 +53,8 @@ class Codex(Reader):
     own_from: int = 0
     """The ordinal at which a subagent's copy of its parent's history ends."""
     scripted: bool = False
+    source_lost: bool = False
+    """The first line is broken, and only that line tells a subagent's prompts from a person's."""
     trigger: str = ""
     review: str = ""
     turn_count: int = 0
@@ -71,13 +75,14 @@ class Codex(Reader):
 
     def read(self, record: Record) -> None:
         kind = record.get("type")
-        if kind == "session_meta" or (kind is None and "instructions" in record):
-            self._meta(record.get("payload", record))
-            return
+        is_meta = kind == "session_meta" or (kind is None and "instructions" in record)
+        meta = record.get("payload", record) if is_meta else {}
         if self.session is None:
-            name = ROLLOUT_NAME.fullmatch(self._path.name)
-            self._meta({"id": name["thread"] if name else digest(self._path.name, self.now())})
-            self.scripted = True  # without its first line, nothing shows who started it
+            self._open(meta)
+        elif is_meta and not self.turn_count and not self.subagent:
+            self.chain = string(meta["id"])  # a fork copies its ancestors' first lines, and the root's comes last
+        if is_meta:
+            return
         if kind in _BOOKKEEPING or "record_type" in record or record.get("ordinal", self.own_from) < self.own_from:
             return
         if kind == "event_msg":
@@ -94,12 +99,12 @@ class Codex(Reader):
         self.chain, self.side_chain = digest(self.chain, author, text), ""
         return self.chain
 
-    def _meta(self, meta: Record) -> None:
-        thread = string(meta["id"])
-        if self.session:  # a fork's copy of its ancestors' first lines; the last of them is the root's
-            if not self.turn_count and not self.subagent:
-                self.chain = thread
-            return
+    def _open(self, meta: Record) -> None:
+        name = ROLLOUT_NAME.fullmatch(self._path.name)
+        named = name["thread"] if name else ""
+        if self._offset and named and meta.get("id") != named:
+            self.source_lost, meta = True, {}
+        thread = first_string(meta.get("id"), named, digest(self._path.name, self.now()))
         source = meta.get("source")
         self.subagent = meta.get("thread_source") == "subagent" or source == "subagent"
         self.subagent |= isinstance(source, dict) and bool(source.keys() & {"subagent", "internal"})
@@ -117,7 +122,6 @@ class Codex(Reader):
             started=timestamp(meta.get("timestamp")) or self.now(),
         )
         self.at = self.session.started
-        name = ROLLOUT_NAME.fullmatch(self._path.name)
         if rewind := name and name["rewind"]:
             self.chain = rewind
         elif meta.get("history_base") or self.subagent:
@@ -155,6 +159,9 @@ class Codex(Reader):
             self._review(item, entered=kind == "EnteredReviewMode")
         elif kind == "CommandExecution":
             self._execution(item)
+        elif kind == "McpToolCall":
+            if item.get("status") == "failed" and not tools.is_own_tool(f"{item['server']}__{item['tool']}"):
+                self.add_error(first_string(dig(item, "error", "message")) or text_of(item["result"]["content"]))
         elif kind not in _QUIET_ITEMS:
             raise Unknown
 
@@ -195,7 +202,8 @@ class Codex(Reader):
             typed, opening, piped = text.partition("\n\n<stdin>\n")
             if not opening and text.startswith("<stdin>\n"):
                 typed, piped = "", text.removeprefix("<stdin>\n")
-            author = Author.PERSON if from_terminal or self.trigger in ("", "user", "exec") else UNPROVEN
+            is_proven = from_terminal or (self.trigger in ("", "user", "exec") and not self.source_lost)
+            author = Author.PERSON if is_proven else UNPROVEN
             self.add_prompt([_REQUEST.split(typed)[-1]], headless=headless, vouched=from_terminal, author=author)
             self.add(Author.PASTED, piped.rstrip().removesuffix("</stdin>"))
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from harness_readers import lines, tools
 from harness_readers.lines import Record, dig
 from harness_readers.model import Author, Message, Session
-from harness_readers.reader import Reader, StartOver, Unknown, digest, timestamp
+from harness_readers.reader import Reader, StartOver, Unknown, digest, name_of, timestamp
 from harness_readers.wording import between, first_string, string, text_of
 
 _BOOKKEEPING = {
@@ -78,7 +78,7 @@ class Grok(Reader):
     def _end_reply(self) -> None:
         """Runs before the next record is entered, so the reply has the id and time of its first chunk."""
         if self._chunks:
-            self._time = None
+            self._time = self.at
             self.add(Author.ASSISTANT, "".join(self._chunks))
             self._chunks, self._count = [], 0
 
@@ -98,17 +98,17 @@ class Grok(Reader):
                 summary = lines.parse(file.read(lines.LINE_LIMIT))
         except FileNotFoundError:
             summary = None
-        own = first_string(dig(summary, "info", "id"), params.get("sessionId"), folder.name)
+        own = first_string(dig(summary, "info", "id"), params.get("sessionId"), name_of(folder))
         kind = first_string(dig(summary, "session_kind"))
         self.headless = kind == "headless"
         parent = ""
         if kind.startswith("subagent") or summary is None:
             links = folder.parent.glob(f"*/subagents/{glob.escape(folder.name)}")
-            parent = next((link.parent.parent.name for link in links), "")
+            parent = next((name_of(link.parent.parent) for link in links), "")
         if kind.startswith("subagent"):
             parent = first_string(parent, dig(summary, "parent_session_id"), "unknown")
         self.subagent = bool(parent)
-        encoded = unquote(folder.parent.name) if "%" in folder.parent.name else ""
+        encoded = unquote(name_of(folder.parent)) if "%" in folder.parent.name else ""
         started = timestamp(dig(summary, "forked_at") or dig(summary, "created_at")) or self.at
         return Session("grok", own, first_string(dig(summary, "info", "cwd"), encoded), parent=parent, started=started)
 

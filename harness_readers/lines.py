@@ -58,6 +58,10 @@ def records(path: Path, offset: int = 0, holding: bytes = b"") -> Iterator[tuple
             return
 
 
+def record_at(path: Path, offset: int) -> Record:
+    return next(records(path, offset), (0, {}))[1]
+
+
 def dig(value: Any, *keys: str) -> Any:
     """A nested field, or None."""
     for key in keys:

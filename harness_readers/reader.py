@@ -1,5 +1,6 @@
 """What the readers of all formats share."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -29,6 +30,10 @@ class StartOver(Exception):
 
 def digest(*parts: str) -> str:
     return blake2b("\0".join(parts).encode(errors="replace"), digest_size=12).hexdigest()
+
+
+def name_of(path: Path) -> str:
+    return os.fsencode(path.name).decode(errors="replace")
 
 
 def timestamp(value: Any) -> str:
@@ -183,7 +188,7 @@ class Reader:
 
     def record_at(self, offset: int) -> Record:
         """An earlier record again: the cursor keeps its offset in place of its words."""
-        return next(lines.records(self._path, offset), (0, {}))[1]
+        return lines.record_at(self._path, offset)
 
 
 def _put(latest: dict[str, str], key: str, value: str, limit: int) -> None:

@@ -4,11 +4,10 @@ import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from harness_readers import folders, lines
 from harness_readers.codex import ROLLOUT_NAME, Codex
-from harness_readers.lines import dig
+from harness_readers.lines import Record, dig
 from harness_readers.model import Author, Message, withdrawn
 from harness_readers.wording import first_string
 
@@ -69,29 +68,33 @@ def roots_around(path: Path) -> list[Path]:
     return [root.parent / name for name in names] if root.name in names else [root]
 
 
-def first_withdrawn(path: Path) -> str:
-    """For a file begun by a rewind: the id of the first message of its thread that it leaves behind."""
+def continue_thread(reader: Codex, path: Path) -> None:
+    """If a rewind began this file, give the reader its thread's session and the rewind itself."""
     name = ROLLOUT_NAME.fullmatch(path.name)
     if not name or not name["rewind"]:
-        return ""
+        return
     rollouts = Rollouts(roots_around(path))
     rollouts.refresh()
     files = rollouts.of_thread(name["thread"])
     place = next((place for place, file in enumerate(files) if name["rewind"] in file.name), 0)
     if not place:
-        return ""
+        return
+    original = Codex(files[0])
+    original.feed(lines.record_at(files[0], 0), 0)
+    reader.session = original.session
     previous = files[place - 1]
     before = rollouts.inherited(previous, name["thread"]) + _messages(previous, {})
     settled = withdrawn(before) | {message.id for message in rollouts.inherited(path, name["thread"])}
-    return next((each.id for each in before if each.author is not Author.HARNESS and each.id not in settled), "")
+    if left := [each for each in before if each.author is not Author.HARNESS and each.id not in settled]:
+        reader.add_rewind(left[0].id)
 
 
-def _base_of(path: Path) -> dict[str, Any]:
-    base = dig(next(lines.records(path), (0, None))[1], "payload", "history_base")
+def _base_of(path: Path) -> Record:
+    base = dig(lines.record_at(path, 0), "payload", "history_base")
     return base if isinstance(base, dict) else {}
 
 
-def _messages(path: Path, until: dict[str, Any]) -> list[Message]:
+def _messages(path: Path, until: Record) -> list[Message]:
     reader = Codex(path)
     for offset, record in lines.records(path):
         # Ordinals survive a rewrite of the file; offsets do not.

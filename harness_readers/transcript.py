@@ -74,16 +74,15 @@ class _Reading:
         if not named_json and first_line not in (b"[", b"{", b"[{"):
             return False
         self.cursor.appendable = False
-        if self.status.st_size > LINE_LIMIT:
-            if first_line.startswith(b'{"'):
-                return False
-            self._skip(f"a JSON document {TOO_LONG}")
-            return True
         self.file.seek(0)
-        document = lines.parse(self.file.read(LINE_LIMIT))
-        if document is not None:
+        fits = self.status.st_size <= LINE_LIMIT
+        if fits and (document := lines.parse(self.file.read(LINE_LIMIT))) is not None:
             self._take(document, 0)
-        return document is not None
+        elif not named_json or not first_line or first_line.startswith(b'{"'):
+            return False  # it may be one record a line after all
+        else:
+            self._skip("a broken JSON document" if fits else f"a JSON document {TOO_LONG}")
+        return True
 
     def _read_lines(self, content: BinaryIO) -> bool:
         """Read about one batch. True if there may be more."""
@@ -96,7 +95,7 @@ class _Reading:
             elif not ended and len(line) == LINE_LIMIT:
                 cursor.inside_long_line = True
                 self._skip(f"a line {TOO_LONG}")
-            elif isinstance(value := lines.parse(line), dict | list):
+            elif isinstance(value := lines.parse(line), (dict, list)):
                 self._take(value, cursor.offset)
             elif not ended and not self.compressed:
                 return False  # still being written
@@ -118,8 +117,8 @@ class _Reading:
         for entry in Generic.entries(record) if is_document else (record,):
             if reason := reader.feed(entry, offset):
                 self._skip(reason)
-        if is_first and isinstance(reader, Codex) and (first := rollouts.first_withdrawn(self.path)):
-            reader.add_rewind(first)
+        if is_first and isinstance(reader, Codex):
+            rollouts.continue_thread(reader, self.path)
 
     def _reader_for(self, record: lines.Record) -> Reader | None:
         return next((reader(self.path) for reader in _READERS.values() if reader.recognises(record)), None)

@@ -15,7 +15,7 @@ _WRAPPERS = (
 )
 _OPENING = re.compile(
     rf'<(?P<wrapper>{_WRAPPERS})(?: [^<>]{{0,500}})?>|<(?P<paste>pasted_content(?: id="[^"<>]{{0,80}}")?)>'
-    rf"|{re.escape(RECALL_START)}"
+    rf"|(?P<stray></pasted_content[^<>]{{0,90}}>)|{re.escape(RECALL_START)}"
 )
 _ELEMENT = re.compile(r"\s*<([a-z]+[-_ ][\w-]{1,60})[^<>]{0,500}>")
 
@@ -56,7 +56,7 @@ def without_recall(text: str) -> str:
     if RECALL_START not in text:
         return text
     before, *blocks = text.split(RECALL_START)
-    return before + "".join(block.partition(RECALL_END)[2] for block in blocks)
+    return "\n".join([before, *(block.partition(RECALL_END)[2] for block in blocks)])
 
 
 def typed_and_pasted(text: str, vouched: bool = False) -> tuple[str, list[str]]:
@@ -73,6 +73,11 @@ def typed_and_pasted(text: str, vouched: bool = False) -> tuple[str, list[str]]:
     start = len(text) - len(text.lstrip())
     while opening := _OPENING.search(text, position):
         position = opening.end()
+        if opening["stray"]:
+            if kept_from:  # the last cut ended inside a paste
+                pastes.append(text[kept_from : opening.start()])
+                kept_from = position
+            continue
         if wrapper := opening["wrapper"]:
             end = -1 if wrapper in unclosed else _wrapper_end(text, wrapper, position)
             if end < 0 and (vouched or opening.start() > start):

@@ -1,23 +1,22 @@
 """Real transcripts from each harness, against what was really typed into them."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from readers.records import SAMPLES, append, messages_of
 
 from harness_readers import conversation, folders, transcript
 from harness_readers.model import Author, withdrawn
 
-SAMPLES = Path(__file__).parent.parent / "samples"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_bytes())
 GROK = json.loads((SAMPLES / "grok/expected.json").read_bytes())
 FILES = sorted(Path(entry) for name in ("claude", "codex", "grok/sessions") for entry in folders.walk(SAMPLES / name))
 FILES = [path for path in FILES if path.is_file()]
 KINDS = {"command_args": "command", "goal": "command", "shell": "shell"}
-
-
-def messages_of(path):
-    return [message for batch in transcript.read(path) for message in batch.messages]
 
 
 def session_of(path):
@@ -143,3 +142,37 @@ def test_compactions_are_found_in_each_format():
         assert transcript.compacted_since(path, 0)
         assert not transcript.compacted_since(path, path.stat().st_size - 3000)
     assert not transcript.compacted_since(sample("5ea3.jsonl"), 0)
+
+
+@pytest.mark.parametrize(
+    ("parent", "fork"),
+    [("c2621.jsonl", "3474c.jsonl"), ("e9880.jsonl", "0c54e.jsonl"), ("e0589.jsonl", "31bc0.jsonl")],
+)
+def test_a_fork_starts_when_it_was_made(parent, fork):
+    assert session_of(sample(fork)).started > typed_in(sample(parent))[0].at
+
+
+def test_a_rewind_file_continues_the_same_session():
+    assert session_of(sample("d5c870.jsonl")) == session_of(sample("d8224f.jsonl"))
+
+
+@given(st.sampled_from([path for path in FILES if path.suffix == ".jsonl"]), st.lists(st.floats(0, 1), max_size=30))
+@example(sample("946f98.jsonl"), [step / 300 for step in range(300)])
+@example(sample("8d0d46/updates.jsonl"), [step / 300 for step in range(300)])
+@example(sample("31bc0.jsonl"), [step / 200 for step in range(200)])
+def test_reading_in_pieces_equals_reading_whole(tmp_path_factory, source, cuts):
+    data = source.read_bytes()
+    path = tmp_path_factory.mktemp("pieces") / source.name
+    cursor, messages, written, starts = b"", [], 0, 0
+    for end in [*sorted(int(cut * len(data)) for cut in cuts), len(data)]:
+        append(path, data[written:end])
+        written = end
+        os.utime(path, (0, 0))
+        for batch in transcript.read(path, cursor):
+            messages = batch.messages if batch.from_start else messages + batch.messages
+            starts += batch.from_start and end > 1
+            cursor = batch.cursor
+            assert not batch.skipped
+    (whole,) = transcript.read(path)
+    assert (batch.session, messages) == (whole.session, whole.messages)
+    assert starts <= 1

@@ -1,84 +1,160 @@
-"""The keyword index on disk: opening it, seeing its latest commit, and writing to it."""
+"""The keyword index on disk: seeing its latest commit, and writing to it."""
 
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import groupby
 from pathlib import Path
 
-import orjson
 import tantivy
 
 from agent_si.errors import BrokenIndex, StorageError
-from agent_si.files import Stamp, private_folder, stamp, writing
+from agent_si.files import private_folder, writing
+from agent_si.search import lookup
 from agent_si.search.model import Entry
-from agent_si.search.passages import passages
-from agent_si.search.terms import analyzer, spelled_out
+from agent_si.search.schema import SPOKEN, documents, first_place, open_for_writing
 
-VERSION = 1
+VERSION = 2
+"""Raise it when the schema or the analysis of text changes."""
 
+BULK_MEMORY = 64_000_000
+SMALL_MEMORY = 15_000_000
+"""The least that tantivy accepts."""
 
-def schema() -> tantivy.Schema:
-    builder = tantivy.SchemaBuilder()
-    builder.add_text_field("words", tokenizer_name="words")
-    builder.add_text_field("group", tokenizer_name="raw", index_option="basic")
-    builder.add_bytes_field("entry", stored=True)
-    return builder.build()
+_REFUSALS = r"os error (13|27|28|30|69|112|122)\)|StorageFull|QuotaExceeded|FileTooLarge|ReadOnlyFilesystem|[Pp]ermission|LockBusy"
+"""tantivy reports everything as ValueError. These mean that the system refused, and the index itself is sound."""
 
 
 class Writer:
-    def __init__(self, writer: tantivy.IndexWriter) -> None:
-        self._writer = writer
+    def __init__(self, index: tantivy.Index, memory: int, folder: Path) -> None:
+        self._index, self._folder = index, folder
+        self._writer = index.writer(memory, 1)
+        self._next_places: dict[str, int] = {}
 
     def extend(self, entries: Sequence[Entry]) -> None:
-        for entry in entries:
-            for text in passages(entry.text):
-                document = tantivy.Document()
-                document.add_text("words", spelled_out(text))
-                document.add_text("group", entry.group)
-                document.add_bytes("entry", orjson.dumps(tuple(entry._replace(text=text))))
-                self._writer.add_document(document)
+        """Add consecutive entries of one group, after those that it has."""
+        if not entries:
+            return
+        group = entries[0].group
+        start = first_place(group)
+        with _explained(self._folder):
+            place = self._next_place(group) if entries[0].number else start + SPOKEN
+            for entry in entries:
+                spoken = entry.author != "tool"
+                for document in documents(entry, place if spoken else start + entry.number % SPOKEN):
+                    self._add(document)
+                place += spoken
+        self._next_places[group] = place
 
     def remove(self, group: str) -> None:
-        self._writer.delete_documents_by_term("group", group)
+        with _explained(self._folder):
+            self._writer.delete_documents_by_term("tags", f"group:{group}")
 
     def commit(self) -> None:
-        try:
+        with _explained(self._folder):
             self._writer.commit()
-        except ValueError as error:
-            raise StorageError(f"cannot write the index: {error}. Check the free space, then try again") from error
+
+    def close(self) -> None:
+        """Drop what was not committed. Merges are waited for: if they were cut short, segments would pile up."""
+        with _explained(self._folder):
+            self._writer.wait_merging_threads()
+
+    def _add(self, document: tantivy.Document) -> None:
+        try:
+            self._writer.add_document(document)
+        except ValueError:
+            self._writer.commit()  # the indexing thread has died, and only this tells why
+            raise
+
+    def _next_place(self, group: str) -> int:
+        if group in self._next_places:
+            return self._next_places[group]
+        last = self._index.searcher().search(lookup.tagged(f"group:{group}"), 1, False, "place").hits
+        return max([first_place(group) + SPOKEN, *(place + 1 for place, _ in last)])
 
 
 class Index:
+    """Opening creates nothing, and a missing index is an empty one."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._latest: tuple[Stamp | None, tantivy.Searcher | None] = (None, None)
+        self._on_disk: tuple[bytes, list[tantivy.Searcher]] = (b"", [])
+        self._in_memory: tuple[tuple[Entry, ...], list[tantivy.Searcher]] = ((), [])
 
     @contextmanager
-    def reading(self) -> Iterator[tantivy.Searcher | None]:
-        try:
-            now = stamp(self.folder / "meta.json")
-            if now != self._latest[0]:
-                self._latest = (now, self._open().searcher() if now else None)
-            yield self._latest[1]
-        except ValueError as error:
-            raise BrokenIndex(f"cannot read the index in {self.folder}: {error}") from error
+    def reading(self, unindexed: Sequence[Entry] = ()) -> Iterator[list[tantivy.Searcher]]:
+        """Searchers over the latest commit and over `unindexed`."""
+        with _explained(self.folder):
+            yield self._committed() + self._uncommitted(tuple(unindexed))
 
     @contextmanager
     def writer(self, bulk: bool) -> Iterator[Writer]:
+        """The caller holds the lock that keeps other writers out."""
         with writing(self.folder):
             private_folder(self.folder)
-        writer = self._open().writer(64_000_000 if bulk else 15_000_000, 1)
+        with _explained(self.folder):
+            writer = Writer(open_for_writing(self.folder), BULK_MEMORY if bulk else SMALL_MEMORY, self.folder)
         try:
-            yield Writer(writer)
-        finally:
-            writer.wait_merging_threads()
+            yield writer
+        except BaseException:
+            with suppress(StorageError):  # the first error is the one that names the cause
+                writer.close()
+            raise
+        writer.close()
 
     def groups(self) -> set[str]:
-        with self.reading() as searcher:
-            everything = tantivy.Query.all_query()
-            return {group for group, _ in searcher.terms_with_prefix("group", "", everything)} if searcher else set()
+        with self.reading() as searchers:
+            not_deleted = tantivy.Query.all_query()
+            return {
+                tag.removeprefix("group:")
+                for searcher in searchers
+                for tag, count in searcher.terms_with_prefix("tags", "group:", not_deleted)
+                if count
+            }
 
-    def _open(self) -> tantivy.Index:
-        index = tantivy.Index(schema(), str(self.folder))
-        index.config_reader("manual")
-        index.register_tokenizer("words", analyzer())
-        return index
+    def _committed(self) -> list[tantivy.Searcher]:
+        # The content is compared because two commits can share a size, a time and an inode.
+        try:
+            commit = b"=" + (self.folder / "meta.json").read_bytes()
+        except FileNotFoundError:
+            commit = b""
+        known, searchers = self._on_disk
+        if commit != known:
+            searchers = []
+            if commit:
+                index = tantivy.Index.open(str(self.folder))
+                index.config_reader("manual")
+                searchers = [index.searcher()]
+            self._on_disk = commit, searchers
+        return searchers
+
+    def _uncommitted(self, entries: tuple[Entry, ...]) -> list[tantivy.Searcher]:
+        known, searchers = self._in_memory
+        if entries != known:
+            searchers = []
+            if entries:
+                index = open_for_writing(None)
+                writer = Writer(index, SMALL_MEMORY, self.folder)
+                for _, group in groupby(entries, lambda entry: entry.group):
+                    writer.extend(list(group))
+                writer.commit()
+                writer.close()
+                index.reload()
+                searchers = [index.searcher()]
+            self._in_memory = entries, searchers
+        return searchers
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A panic in tantivy arrives as a BaseException whose class cannot be imported.
+        if not isinstance(error, ValueError | OSError) and type(error).__name__ != "PanicException":
+            raise
+        if re.search(_REFUSALS, str(error)):
+            raise StorageError(
+                f"cannot write {folder}: {error}. Check the free space and the permissions there, then try again"
+            ) from error
+        raise BrokenIndex(f"cannot read the index in {folder}: {error}. Run `agent-si index --rebuild`") from error

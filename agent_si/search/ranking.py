@@ -1,41 +1,60 @@
-"""One ranked list over all sides."""
+"""Search: one ranked list over all sides."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-import orjson
-from tantivy import Occur, Query
-
-from agent_si.search.index import Index, schema
+from agent_si.search import lookup
+from agent_si.search.candidates import Lane, any_term, gather, history_lanes
+from agent_si.search.index import Index
+from agent_si.search.literals import Literals, held, holders, literals
 from agent_si.search.model import Entry, Match, Scope
-from agent_si.search.terms import stems, terms
-from agent_si.text import clip, digest, one_line
+from agent_si.search.query import Question, understand
+from agent_si.search.scoring import Scored, as_match, best_first, rank
+from agent_si.search.terms import phrase_stems, split_humps, stems
+from agent_si.text import well_formed
+
+SNIPPET = 300
+EXACT = 100.0
+"""More than any score, so that what holds the query as it stands comes first."""
+LITERAL_PARTS = 1.0
+"""What it adds to hold the query's identifiers, paths and quoted phrases as they stand."""
 
 
 def search(index: Index, query: str, scope: Scope, limit: int, unindexed: Sequence[Entry] = ()) -> list[Match]:
-    wanted = set(terms(query[:10_000]) or stems(query[:10_000]))
-    entries = list(unindexed)
-    with index.reading() as searcher:
-        if searcher:
-            any_word = Query.boolean_query([(Occur.Should, Query.term_query(schema(), "words", w)) for w in wanted])
-            entries += [
-                Entry(*orjson.loads(searcher.doc(at)["entry"][0])) for _, at in searcher.search(any_word, 200).hits
-            ]
-    matches: dict[str, Match] = {}
-    for entry in entries:
-        found = wanted.intersection(stems(entry.text))
-        if found and _within(entry, scope):
-            snippet = clip(one_line(entry.text), 240)
-            matches.setdefault(
-                entry.id, Match(entry, len(found) / len(wanted), snippet, digest(entry.id), found != wanted)
-            )
-    return sorted(matches.values(), key=lambda match: -match.score)[:limit]
+    query = well_formed(query)
+    exact = literals(query)
+    with index.reading(unindexed) as searchers:
+        question = understand(query, searchers, repair=not exact.indivisible)
+        candidates = gather(searchers, question, list(_lanes(question, exact, scope, limit)), lookup.within(scope))
+    scored = (_with_exactness(one, question, exact) for one in rank(question, candidates, scope.here))
+    best = best_first(one for one in scored if one)[:limit]
+    return [as_match(question, one, SNIPPET, [exact.whole, *exact.parts]) for one in best]
 
 
-def _within(entry: Entry, scope: Scope) -> bool:
-    return (
-        (not scope.sides or entry.side in scope.sides)
-        and (not scope.projects or entry.project in scope.projects)
-        and scope.harness in ("", entry.harness)
-        and entry.at >= scope.since
-        and (not scope.until or entry.at < scope.until)
-    )
+def _lanes(question: Question, exact: Literals, scope: Scope, limit: int) -> Iterator[Lane]:
+    words = any_term(question)
+    if exact.indivisible and (parts := phrase_stems(split_humps(exact.whole))):
+        yield Lane(lookup.narrowed(words, map(lookup.word, parts)), limit)
+    yield from history_lanes(question, words, limit)
+    yield Lane(lookup.narrowed(words, [lookup.tagged("curated")]), limit)
+    if scope.here:
+        yield Lane(lookup.narrowed(words, [lookup.tagged(*(f"project:{name}" for name in scope.here))]), limit)
+    if exact.whole:
+        yield Lane(holders(exact.whole), 2 * limit)
+    if parts := [part for part in exact.parts if part != exact.whole]:
+        yield Lane(lookup.any_of(map(holders, parts)), limit)
+
+
+def _with_exactness(one: Scored, question: Question, exact: Literals) -> Scored | None:
+    """None for a passage that turns out not to match."""
+    whole, share = held(exact, one.entry.text)
+    if not whole and not share and (not one.score or (exact.indivisible and not _has_all(exact.whole, one.entry.text))):
+        return None
+    # A fact with every word of a plain query must not fall behind an old message that merely asked the same.
+    answers = one.entry.side == "truth" and not exact.parts and one.terms.bit_count() == len(question.words)
+    return one._replace(score=one.score * (1 + LITERAL_PARTS * share) + EXACT * (whole or answers))
+
+
+def _has_all(literal: str, text: str) -> bool:
+    """Whether the text has its words in some other spelling or order, as `user_id` for `userId`."""
+    words = set(stems(text))
+    return any(parts and words.issuperset(parts) for parts in map(phrase_stems, (literal, split_humps(literal))))

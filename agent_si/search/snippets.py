@@ -1,10 +1,116 @@
 """Choosing and marking the stretch of a text that matched."""
 
-import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
-from agent_si.search.terms import terms
+from agent_si.search.forms import synonyms
+from agent_si.search.literals import literals, position
+from agent_si.search.terms import is_paired, stems, terms, unaccented
+from agent_si.text import digest, one_line, printable
+
+LEAD_IN = 0.4
+"""The share of a snippet's spare room that may go before the first match."""
+LITERAL_WEIGHT = 10.0
+"""More than all words together."""
+
+Span = tuple[int, int]
 
 
-def matching_spans(text: str, query: str) -> list[tuple[int, int]]:
-    wanted = set(terms(query))
-    return [word.span() for word in re.finditer(r"\w+", text) if wanted.intersection(terms(word[0]))]
+def matching_spans(text: str, query: str) -> list[Span]:
+    """Where the query's words and exact strings stand in `text`: in order, and none overlapping."""
+    exact = literals(query)
+    wanted = {form for stem in terms(query) for form in synonyms(stem)}
+    merged: list[Span] = []
+    for start, end, _ in _occurrences(text, wanted, [exact.whole, *exact.parts]):
+        if merged and start <= merged[-1][1]:
+            start, end = merged[-1][0], max(end, merged.pop()[1])
+        merged.append((start, end))
+    return merged
+
+
+def snippet(text: str, weights: Mapping[str, float], exact: Iterable[str], length: int, part: int) -> tuple[str, str]:
+    """About `length` characters around the weightiest matches, and a name for that stretch."""
+    text = one_line(printable(text))
+    if len(text) <= length:
+        return "…" * bool(part) + text, digest(text)
+    first, last = _densest(_occurrences(text, weights, map(one_line, exact)), weights, length)
+    earliest = max(0, min(first, last - length))
+    sentence = max(text.rfind(stop, 0, first) + len(stop) if stop in text[:first] else 0 for stop in _STOPS)
+    start = sentence if sentence >= earliest else first - int(max(0, length - (last - first)) * LEAD_IN)
+    start = max(0, min(start, len(text) - length))
+    if start and text[start - 1] != " ":
+        start = text.find(" ", start, first) + 1 or start
+    end = start + length
+    if end < len(text) and (space := text.rfind(" ", max(last, end - 30), end + 1)) > 0:
+        end = space
+    shown = "…" * bool(start or part) + text[start:end] + "…" * (end < len(text))
+    return shown, digest(text[max(sentence, first - first % length) :][:length])
+
+
+_STOPS = (". ", "! ", "? ", "。")
+
+
+def _densest(found: list[tuple[int, int, str]], weights: Mapping[str, float], length: int) -> Span:
+    """The first stretch, at most `length` long, whose different matches weigh the most."""
+    best, most = (0, 0), 0.0
+    for n, (first, last, key) in enumerate(found):
+        inside = {key}
+        for _, end, other in found[n + 1 : n + 1 + length // 4]:
+            if end - first > length:
+                break
+            if other not in inside:
+                inside.add(other)
+                last = max(last, end)
+        weight = sum(weights.get(key, LITERAL_WEIGHT) for key in sorted(inside))
+        if weight > most:
+            best, most = (first, last), weight
+    return best
+
+
+def _occurrences(text: str, wanted: Iterable[str], exact: Iterable[str]) -> list[tuple[int, int, str]]:
+    """Start, end and what was found, in order."""
+    if text.isascii():
+        folded, origins = text.lower(), list(range(len(text) + 1))
+    else:
+        pieces = [_folded(char) for char in text]
+        folded, origins = "".join(pieces), [n for n, piece in enumerate(pieces) for _ in piece] + [len(text)]
+    found = [(start, end, stem) for stem in wanted for start, end in _words_with(stem, folded, text, origins)]
+    for literal in {"".join(map(_folded, literal)) for literal in exact if literal}:
+        done = 0
+        while literal and (at := position(literal, folded, done)) >= 0:
+            done = at + len(literal)
+            found.append((origins[at], origins[done], f'"{literal}"'))
+    return sorted(found)
+
+
+def _words_with(stem: str, folded: str, text: str, origins: list[int]) -> Iterator[Span]:
+    """Stemming every word would be slow, so only those that hold the start of the stem are tried."""
+    paired = is_paired(stem[0])
+    root = "".join(map(_folded, stem)) if paired else stem[: max(len(stem) - 2, 2)]
+    end = 0
+    while root and (start := folded.find(root, end)) >= 0:
+        end = start + len(root)
+        if paired:
+            yield origins[start], origins[end]
+            continue
+        while start and _in_word(folded[start - 1]):
+            start -= 1
+        while end < len(folded) and _in_word(folded[end]):
+            end += 1
+        if stem in _stems_of(text[origins[start] : origins[end]]):
+            yield origins[start], origins[end]
+
+
+def _in_word(char: str) -> bool:
+    return char.isalnum() and not is_paired(char)
+
+
+@lru_cache(maxsize=4096)
+def _stems_of(word: str) -> list[str]:
+    return stems(word)
+
+
+@lru_cache(maxsize=4096)
+def _folded(char: str) -> str:
+    return unicodedata.normalize("NFD", unaccented(char).lower())

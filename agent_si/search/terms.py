@@ -6,18 +6,11 @@ from functools import cache, lru_cache
 
 import tantivy
 
+from agent_si.search.english import STOP_WORDS
 from agent_si.text import UNSPACED, well_formed
 
 LONGEST_WORD = 130
 """In bytes. A SHA-512 digest in hex still fits."""
-
-STOP_WORDS = """
-a about after again all also am an and any are aren as at be because been before being both but by can could couldn
-d did didn do does doesn doing don for from had hadn has hasn have haven having he her here hers him his how i if in
-into is isn it its just ll m me my myself no nor not of on or our ours re s she should shouldn so some such t than
-that the their theirs them then there these they this those to too us ve very was wasn we were weren what when where
-which while who whom whose why will with would wouldn you your yours
-"""
 
 _PAIRED = f"[{UNSPACED}\uac00-\ud7a3]+"
 """Runs that are indexed as overlapping pairs of characters. Korean joins them because particles stick to its words."""
@@ -40,14 +33,14 @@ def analyzer() -> tantivy.TextAnalyzer:
 
 
 @cache
-def stop_stems() -> frozenset[str]:
-    return frozenset(analyzer().analyze(STOP_WORDS))
+def stem_set(word_list: str) -> frozenset[str]:
+    return frozenset(analyzer().analyze(word_list))
 
 
 def terms(text: str) -> list[str]:
     """The telling stems of `text`."""
-    stop = stop_stems()
-    return [stem for stem in stems(text) if stem not in stop]
+    stop = stem_set(STOP_WORDS)
+    return [stem for stem in query_stems(text) if stem not in stop]
 
 
 def stems(text: str) -> list[str]:
@@ -55,13 +48,24 @@ def stems(text: str) -> list[str]:
     return analyzer().analyze(spelled_out(text))
 
 
+def query_stems(text: str) -> list[str]:
+    """The stems to look for. They leave out single characters of a longer run, which match too much."""
+    return phrase_stems(text) + analyzer().analyze(" ".join(map(split_humps, _humped_words(text))))
+
+
+def phrase_stems(text: str) -> list[str]:
+    """The stems that follow one another in the index wherever `text` occurs."""
+    return analyzer().analyze(text if text.isascii() else _paired(unaccented(text)))
+
+
 def spelled_out(text: str) -> str:
     """`text` as the analyzer needs it, followed by the parts of the words that the analyzer cannot split."""
     parts = []
     if not text.isascii():
         text = unaccented(text)
-        parts = [" ".join(run) for run in re.findall(_PAIRED, text) if len(run) > 1]
-        text = paired(text)
+        if runs := _paired_runs(text):
+            parts = [" ".join(run) for run in runs if len(run) > 1]
+            text = _paired(text)
     parts += map(split_humps, _humped_words(text))
     return " ".join([text, *parts])
 
@@ -71,8 +75,19 @@ def unaccented(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("ß", "ss").replace("ς", "σ")
 
 
-def paired(text: str) -> str:
-    return re.sub(_PAIRED, _pairs, text)
+def is_paired(char: str) -> bool:
+    """Whether it belongs to a script that is indexed in pairs of characters."""
+    return char >= "\u0e00" and bool(re.match(_PAIRED, char))
+
+
+def _paired_runs(text: str) -> list[str]:
+    # The pattern takes milliseconds to compile, so a curly quote or a dash must not call for it.
+    rare = set(re.findall(r"[^\x00-\x7f]", text))
+    return re.findall(_PAIRED, text) if any(char.isalpha() and is_paired(char) for char in rare) else []
+
+
+def _paired(text: str) -> str:
+    return re.sub(_PAIRED, _pairs, text) if _paired_runs(text) else text
 
 
 def _pairs(found: re.Match[str]) -> str:

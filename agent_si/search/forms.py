@@ -1,0 +1,59 @@
+"""The stems in the index that may stand for a word of a query."""
+
+from collections.abc import Sequence
+from functools import cache
+from string import ascii_lowercase
+
+from tantivy import Searcher
+
+from agent_si.search.english import IRREGULAR_FORMS, SHORT_FORMS
+from agent_si.search.terms import analyzer
+
+SHORTEST_ROOT = 4
+"""Stems that share fewer letters than this are seldom related."""
+MOST_RELATIVES = 3
+SHORTEST_REPAIRED = 7
+"""A shorter word is too often one slip away from another real word."""
+
+
+def passages_with(stem: str, searchers: Sequence[Searcher]) -> int:
+    count = 0
+    for searcher in searchers:
+        count += searcher.doc_freq("words", stem)
+    return count
+
+
+def synonyms(stem: str) -> Sequence[str]:
+    """The stem, with its irregular and shortened forms."""
+    return _families().get(stem, (stem,))
+
+
+def relatives(stem: str, searchers: Sequence[Searcher]) -> list[str]:
+    """Stems that extend this one or that it extends, as `healthier` does `health`."""
+    if len(stem) < SHORTEST_ROOT or not stem.isalpha():
+        return []
+    longer = [term for s in searchers for term, _ in s.terms_with_prefix("words", stem, None, MOST_RELATIVES + 1)]
+    shorter = [stem[:n] for n in range(max(SHORTEST_ROOT, len(stem) - 4), len(stem))]
+    return [term for term in longer + shorter if term != stem and term.isalpha() and passages_with(term, searchers)]
+
+
+def repaired(word: str, searchers: Sequence[Searcher]) -> str | None:
+    """The commonest stem that a dropped, doubled or swapped letter would turn into `word`.
+
+    A replaced letter, or a change at either end, is how names differ on purpose, so those are not tried.
+    """
+    if not (SHORTEST_REPAIRED <= len(word) <= 20 and word.isascii() and word.isalpha()):
+        return None
+    guesses = []
+    for n in range(1, len(word) - 1):
+        head, tail = word[:n], word[n:]
+        guesses += [head + tail[1:], head + tail[1] + tail[0] + tail[2:]]
+        guesses += [head + tail[0] + letter + tail[1:] for letter in ascii_lowercase]
+    count, stem = max((passages_with(stem, searchers), stem) for stem in set(analyzer().analyze(" ".join(guesses))))
+    return stem if count else None
+
+
+@cache
+def _families() -> dict[str, list[str]]:
+    families = [analyzer().analyze(family) for family in f"{IRREGULAR_FORMS},{SHORT_FORMS}".split(",")]
+    return {stem: list(dict.fromkeys(family)) for family in families for stem in family}

@@ -1,0 +1,77 @@
+"""The strings of a query that are looked for exactly: phrases, identifiers, paths and symbols."""
+
+import re
+from typing import NamedTuple
+
+from tantivy import Query
+
+from agent_si.search import lookup
+from agent_si.search.schema import symbol_analyzer
+from agent_si.search.terms import is_paired, phrase_stems, split_humps, unaccented
+from agent_si.text import normalise
+
+MOST_LITERALS = 6
+LONGEST_LITERAL = 500
+LONGEST_SYMBOL_RUN = 8
+"""Its start is enough to find the candidates."""
+
+
+class Literals(NamedTuple):
+    whole: str = ""
+    """The query itself, without quotes around it."""
+    parts: tuple[str, ...] = ()
+    """What in it is quoted, or is not plain words."""
+
+    @property
+    def indivisible(self) -> bool:
+        """The query is one identifier or one quoted phrase, so some of its words are no answer."""
+        return self.parts == (self.whole,)
+
+
+def literals(query: str) -> Literals:
+    query = query.strip()
+    quoted = r'["“`]([^"“”`]+)["”`]'
+    phrases = [phrase.strip() for phrase in re.findall(quoted, query) if phrase.strip()]
+    tokens = [token.strip("\"“”`'‘’,.;:?!()") for token in re.sub(quoted, " ", query).split()]
+    parts = [*phrases, *filter(_is_code, tokens)]
+    whole = phrases[0] if phrases and re.fullmatch(quoted, query) else query
+    if " " in whole and phrase_stems(whole):
+        whole = whole.rstrip(".?! ")
+    short = [part for part in dict.fromkeys(parts) if len(part) <= LONGEST_LITERAL]
+    return Literals(whole if len(whole) <= LONGEST_LITERAL else "", tuple(short[:MOST_LITERALS]))
+
+
+def holders(literal: str) -> Query:
+    """The passages that may hold `literal`. Only their text can tell."""
+    stems = phrase_stems(literal)
+    needs = [lookup.phrase(stems)] if stems else []
+    if len(stems) < 2:
+        runs = symbol_analyzer().analyze(unaccented(literal))[:MOST_LITERALS]
+        needs += [lookup.symbols(run[:LONGEST_SYMBOL_RUN]) for run in runs]
+    return lookup.narrowed(needs[0], needs[1:]) if needs else Query.empty_query()
+
+
+def position(literal: str, text: str, start: int = 0) -> int:
+    """Where `literal` stands in `text`, other than inside a longer word; or -1. Both are in the same normal form."""
+    at = text.find(literal, start)
+    while at >= 0 and (_joined(text, at) or _joined(text, at + len(literal))):
+        at = text.find(literal, at + 1)
+    return at
+
+
+def held(exact: Literals, text: str) -> tuple[bool, float]:
+    """Whether `text` holds the whole query, and what share of its literal parts."""
+    text = normalise(text)
+    found = [position(normalise(part), text) >= 0 for part in exact.parts]
+    return bool(exact.whole) and position(normalise(exact.whole), text) >= 0, sum(found) / max(len(found), 1)
+
+
+def _joined(text: str, at: int) -> bool:
+    pair = text[max(at - 1, 0) : at + 1]
+    return len(pair) == 2 and at > 0 and pair.replace("_", "a").isalnum() and not any(map(is_paired, pair))
+
+
+def _is_code(token: str) -> bool:
+    if not token or any(map(is_paired, token)):
+        return False
+    return not re.sub(r"['’]", "", token).isalnum() or split_humps(token) != token

@@ -1,0 +1,130 @@
+"""What a query asks for: its words and their weights, and the days it names."""
+
+import math
+from collections.abc import Iterable, Sequence
+from datetime import date
+from itertools import pairwise
+from typing import NamedTuple
+
+from tantivy import Searcher
+
+from agent_si.search.dates import named_days
+from agent_si.search.english import LIGHT_WORDS, STOP_WORDS
+from agent_si.search.forms import passages_with, relatives, repaired, synonyms
+from agent_si.search.terms import phrase_stems, query_stems, stem_set
+
+MOST_TERMS = 24
+"""Which terms a passage holds comes back as the bits of a score, and a 32-bit float keeps 24 of them."""
+IMAGINED_PASSAGES = 200
+"""Added to the count of passages, so that a word does not look common just because the history is tiny."""
+RARITY_POWER = 0.7
+"""Below 1, so that several fitting words outweigh one rare word."""
+LIGHT = 0.6
+RELATIVE = 0.5
+REPAIRED = 0.9
+MOST_REPAIRS = 3
+
+
+class Term(NamedTuple):
+    stem: str
+    weight: float
+    """Its share of the query. The shares add up to 1."""
+    forms: dict[str, float]
+    """The stems in the index that stand for it, each with how surely."""
+
+
+class Word(NamedTuple):
+    stem: str
+    rarity: float
+    light: bool
+    passages: int
+    """How many passages hold it."""
+
+
+class Question(NamedTuple):
+    words: list[Word]
+    """Every telling word, in order."""
+    terms: list[Term]
+    """The weightiest of those that the index holds."""
+    meanings: dict[str, tuple[int, float]]
+    """For each form, the number of its term and how surely it stands for it."""
+    pairs: frozenset[tuple[int, int]]
+    """The terms that follow one another."""
+    days: frozenset[str]
+    rarest: float
+    """The rarity of a word that no passage holds."""
+    when: bool
+    personal: bool
+    """It says "I" or "my"."""
+
+
+def understand(text: str, searchers: Sequence[Searcher], *, repair: bool) -> Question:
+    every = query_stems(text)
+    stop = stem_set(STOP_WORDS)
+    sequence = [stem for stem in every if stem not in stop] or every
+    repairs = _repairs(text, searchers) if repair else {}
+    words = _weighed(dict.fromkeys(sequence), repairs, searchers)
+    terms = _terms(words, repairs, searchers)
+    meanings = {form: (n, surely) for n, term in enumerate(terms) for form, surely in term.forms.items() if surely < 1}
+    meanings |= {form: (n, 1.0) for n, term in enumerate(terms) for form, surely in term.forms.items() if surely == 1}
+    numbers = {term.stem: n for n, term in enumerate(terms)}
+    return Question(
+        words=words,
+        terms=terms,
+        meanings=meanings,
+        pairs=frozenset((numbers[a], numbers[b]) for a, b in pairwise(sequence) if a != b and {a, b} <= numbers.keys()),
+        days=named_days(text, date.today()),
+        rarest=_rarity(0, searchers),
+        when="when" in every,
+        personal=not {"i", "my", "me"}.isdisjoint(every),
+    )
+
+
+def rarity(stem: str, searchers: Sequence[Searcher]) -> float:
+    return _rarity(sum(passages_with(form, searchers) for form in synonyms(stem)), searchers)
+
+
+def _rarity(passages: int, searchers: Sequence[Searcher]) -> float:
+    total = sum(searcher.num_docs for searcher in searchers)
+    return math.log((total + IMAGINED_PASSAGES) / (min(passages, total) + 0.5))
+
+
+def _weighed(stems: Iterable[str], repairs: dict[str, str], searchers: Sequence[Searcher]) -> list[Word]:
+    light = stem_set(LIGHT_WORDS)
+    words: list[Word] = []
+    counted: set[str] = set()
+    for stem in stems:
+        if stem not in counted:
+            family = synonyms(repairs.get(stem, stem))
+            counted.update(family)
+            count = sum(passages_with(form, searchers) for form in family)
+            words.append(Word(stem, _rarity(count, searchers), stem in light, count))
+    return words
+
+
+def _terms(words: list[Word], repairs: dict[str, str], searchers: Sequence[Searcher]) -> list[Term]:
+    if not any(word.passages for word in words):
+        return []  # relatives alone would invent hits for a word that is absent
+    asked = {word.stem for word in words}
+    terms = []
+    for word in sorted(words, key=lambda word: (not word.passages, -_weight(word)))[:MOST_TERMS]:
+        forms = {} if word.light else {form: RELATIVE for form in relatives(word.stem, searchers) if form not in asked}
+        if word.stem in repairs:
+            forms[repairs[word.stem]] = REPAIRED
+        forms |= {form: 1.0 for form in synonyms(word.stem) if passages_with(form, searchers)}
+        if forms:
+            terms.append(Term(word.stem, _weight(word) * (1 if word.passages else RELATIVE), forms))
+    total = sum(term.weight for term in terms)
+    return [term._replace(weight=term.weight / total) for term in terms]
+
+
+def _weight(word: Word) -> float:
+    return math.pow(word.rarity, RARITY_POWER) * (LIGHT if word.light else 1)
+
+
+def _repairs(text: str, searchers: Sequence[Searcher]) -> dict[str, str]:
+    """For the stems of plain words that the index lacks, the stems that were probably meant."""
+    plain = {word.strip(",.?!") for word in text.split() if word[1:].islower()}
+    stems = {word.lower(): phrase_stems(word)[0] for word in sorted(plain) if word.isalpha() and phrase_stems(word)}
+    absent = [word for word, stem in stems.items() if not passages_with(stem, searchers)][:MOST_REPAIRS]
+    return {stems[word]: meant for word in absent if (meant := repaired(word, searchers))}

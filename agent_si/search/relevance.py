@@ -1,0 +1,101 @@
+"""Whether something is worth bringing up unasked. Ranking only says what is best, and the best may be useless."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable
+
+from agent_si.search.english import CHORE_WORDS, LIGHT_WORDS
+from agent_si.search.forms import synonyms
+from agent_si.search.query import Question, Word
+from agent_si.search.scoring import Scored
+from agent_si.search.terms import stem_set, stems, terms
+
+FILLER = 0.3
+"""What a light word or a chore counts for."""
+WINDOW = 50
+"""In words. A long passage holds many of a prompt's words by chance, but seldom close together."""
+SHORT_PROMPT = 4.0
+LONG_PROMPT_POWER = 0.6
+"""A prompt that weighs more than this many unheard-of words is about several things, and no passage covers them all.
+So the weight above it counts only in part."""
+RANK = 0.2
+UNHEARD_OF = 0.5
+"""Words that the history has never held are a sign of a new subject."""
+LONE_WORD = 0.7
+"""The rarity, from 0 to 1, that one word needs to be evidence by itself."""
+
+LONGEST_SENTENCE = 30
+KEY_SHARE = 0.5
+SENTENCE_SHARE = 0.4
+
+
+def confidence(question: Question, scored: Scored) -> float:
+    """About 1 when the passage deals with most of what the prompt says, and 0 when it shares only stray words."""
+    shared = _closest_words(question, scored.entry.text)
+    telling = [word for word in shared if not _is_filler(word)]
+    if len(telling) < 2 and not any(word.rarity >= LONE_WORD * question.rarest for word in telling):
+        return 0
+    whole = sum(map(_weight, question.words))
+    unheard_of = sum(_weight(word) for word in question.words if not word.passages) / whole
+    short = SHORT_PROMPT * question.rarest
+    asked = min(whole, short * math.pow(whole / short, LONG_PROMPT_POWER))
+    return sum(map(_weight, shared)) / asked + RANK * scored.score - UNHEARD_OF * unheard_of
+
+
+def sentences(question: Question, prompt: str) -> list[list[Word]]:
+    """The words of each sentence of the prompt, and of all of it."""
+    words = {form: word for word in question.words for form in synonyms(word.stem)}
+    parts = dict.fromkeys([prompt, *re.split(r"[.!?;]\s|[\n。]", prompt)])
+    return [list({words[stem] for stem in terms(part) if stem in words}) for part in parts]
+
+
+def aboutness(fact: str, prompt: list[list[Word]], rarity: Callable[[str], float]) -> float:
+    """Above 0 when a sentence of the prompt is about this fact or note, whose first line names its subject."""
+    key = {synonyms(stem)[0]: stem for stem in terms(fact.partition("\n")[0])}
+    held = {synonyms(stem)[0] for stem in stems(fact)}
+    light = stem_set(LIGHT_WORDS)
+    key_weights = {family: rarity(stem) * (FILLER if stem in light else 1) for family, stem in key.items()}
+    best = 0.0
+    for sentence in prompt:
+        shared = [word for word in sentence if synonyms(word.stem)[0] in held]
+        telling = [word for word in shared if not word.light]
+        in_key = [family for word in shared if (family := synonyms(word.stem)[0]) in key]
+        if not telling:
+            continue
+        key_share = sum(key_weights[family] for family in in_key) / (sum(key_weights.values()) or 1)
+        share = sum(map(_weight, shared)) / sum(map(_weight, sentence))
+        names_it = len(in_key) >= 2 and key_share >= KEY_SHARE and len(sentence) <= LONGEST_SENTENCE
+        says_the_same = len(telling) >= 2 and share >= SENTENCE_SHARE
+        asks_only_that = sentence is prompt[0] and len(telling) == sum(not word.light for word in sentence)
+        if names_it or says_the_same or asks_only_that:
+            best = max(best, key_share + share)
+    return best
+
+
+def _closest_words(question: Question, text: str) -> list[Word]:
+    """The weightiest set of the prompt's words that stand within one window of `text`."""
+    words = {form: word for word in question.words for form in synonyms(word.stem)}
+    found = [(at, words[stem]) for at, stem in enumerate(stems(text)) if stem in words]
+    inside: Counter[Word] = Counter()
+    best: list[Word] = []
+    first, weight, most = 0, 0.0, 0.0
+    for at, word in found:
+        weight += 0 if inside[word] else _weight(word)
+        inside[word] += 1
+        while at - found[first][0] > WINDOW:
+            leaving = found[first][1]
+            inside[leaving] -= 1
+            weight -= 0 if inside[leaving] else _weight(leaving)
+            first += 1
+        if weight > most:
+            best, most = [word for word, count in inside.items() if count], weight
+    return best
+
+
+def _is_filler(word: Word) -> bool:
+    return word.light or word.stem in stem_set(CHORE_WORDS)
+
+
+def _weight(word: Word) -> float:
+    return word.rarity * (FILLER if _is_filler(word) else 1)

@@ -8,7 +8,8 @@ RECALL_START = "[agent-si recall"
 RECALL_END = "[end of agent-si recall]"
 
 _WRAPPERS = (
-    "system-reminder|system_reminder|ide_[a-z_]{1,30}|task-notification|teammate-message|cross-session-message"
+    "system-reminder|system_reminder|ide_opened_file|ide_selection|ide_diagnostics|task-notification"
+    "|teammate-message|cross-session-message"
     "|local-command-(?:stdout|stderr|caveat)|bash-(?:stdout|stderr|notification)|user-prompt-submit-hook"
     "|session-start-hook|environment_context|user_instructions|subagent_notification|turn_aborted|hook_prompt"
     "|user_action|codex_internal_context|agent-si-recall|user_info"

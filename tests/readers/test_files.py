@@ -42,13 +42,13 @@ def test_an_unfinished_line_waits_and_a_complete_one_needs_no_newline(path):
 
 @pytest.mark.parametrize("change", ["shorter", "same length", "longer", "replaced"])
 def test_a_changed_file_is_read_again(path, change):
-    filler = [assistant("x" * 50_000)] * 10
-    (before,) = transcript.read(append(path, *filler, user("port 5432"), *filler))
+    filler, tail = [assistant("x" * 50_000)] * 10, assistant("y" * 70_000)  # the edit falls between sampled stretches
+    (before,) = transcript.read(append(path, *filler, user("port 5432"), *filler, tail))
     if change == "replaced":
-        append(path.with_name("new"), *filler, user("port 6543"), *filler, user("more")).replace(path)
+        append(path.with_name("new"), *filler, user("port 6543"), *filler, tail, user("more")).replace(path)
     else:
         text = {"shorter": "6543", "same length": "port 6543", "longer": "the port is 6543"}[change]
-        path.write_bytes(encode(*filler, user(text), *filler))
+        path.write_bytes(encode(*filler, user(text), *filler, tail))
         os.utime(path, (1, 1))
     (after,) = transcript.read(path, before.cursor)
     assert after.from_start

@@ -1,1 +1,19 @@
-"""Sourced memory for coding agents."""
+"""Sourced memory for coding agents. `from agent_si import Cell` is the way in; see docs/python.md."""
+
+from typing import TYPE_CHECKING
+
+from agent_si.errors import AgentSiError, Refused
+
+if TYPE_CHECKING:
+    from agent_si.cell import Cell
+
+__all__ = ["AgentSiError", "Cell", "Refused"]
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on demand, so that a hook can still report a library that fails to import.
+    if name == "Cell":
+        from agent_si.cell import Cell
+
+        return Cell
+    raise AttributeError(name)

@@ -77,6 +77,12 @@ def replace(path: Path, content: bytes | Iterable[bytes], *, durable: bool = Tru
             _sync_folder(path.parent)
 
 
+def remove_drafts(folder: Path) -> None:
+    """Delete what a killed `replace` left. The caller holds the lock that writers to `folder` take."""
+    for draft in folder.glob(".*.tmp"):
+        draft.unlink(missing_ok=True)
+
+
 def append(path: Path, lines: bytes, *, durable: bool = True) -> None:
     """Add whole lines. A last line that is torn, or lacks its newline, is closed first so that it spoils nothing."""
     with writing(path):

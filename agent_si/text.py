@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterable
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 """For a character class: Thai, Lao, Burmese, Khmer, kana and Han, which are written without spaces."""
@@ -39,3 +40,15 @@ def well_formed(text: str) -> str:
 
 def digest(*parts: str, length: int = 12) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:length]
+
+
+def did_you_mean(wrong: str, choices: Iterable[str]) -> str:
+    """A sentence to add to an error, with a space before it, or nothing when no choice is near."""
+    from rapidfuzz import fuzz, process
+
+    near = process.extract(wrong, list(choices), scorer=fuzz.ratio, score_cutoff=70, limit=3)
+    return f" Did you mean {' or '.join(choice for choice, _, _ in near)}?" if near else ""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,16 @@
+import sys
+
+
+def main() -> int:
+    # The hook runs before every prompt, so it skips the command-line library.
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from agent_si.fronts import hook
+
+        return hook.main(sys.argv[2:])
+    from agent_si.fronts import cli
+
+    return cli.main()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

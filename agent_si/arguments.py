@@ -1,0 +1,89 @@
+"""The tools' arguments, checked in one place for MCP, the command line and Python."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from agent_si.errors import Refused
+from agent_si.text import did_you_mean, well_formed
+
+MAX_QUERY = 10_000
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Models send null or "" for an option that they mean to leave out."""
+        required = {name for name, field in cls.model_fields.items() if field.is_required()}
+        return {
+            name: well_formed(value) if isinstance(value, str) else value
+            for name, value in given.items()
+            if value not in (None, "") or name in required
+        }
+
+
+class Search(Arguments):
+    query: str = Field(min_length=1, max_length=MAX_QUERY)
+    limit: int = Field(8, ge=1, le=25)
+    side: str = Field("all", description="all, truth (facts and notes) or history")
+
+
+class Get(Arguments):
+    id: str = Field(min_length=1, max_length=1000)
+    offset: int = Field(0, ge=0, description="A hit's offset, or the last page's next_offset")
+
+
+class Remember(Arguments):
+    fact: str = Field(min_length=1, max_length=2000, description="What is now true, in a neutral sentence")
+    quote: str = Field(min_length=1, max_length=600, description="5+ consecutive words, exactly as the user typed them")
+    key: str = Field("", max_length=120, description="With value, for a tracked fact: e.g. staging.db.port")
+    value: str = Field("", max_length=200, description="In the user's words, from the quoted sentence")
+    title: str = Field("", max_length=120)
+    kind: Literal["note", "process", "learning", "gotcha", "reference", "question"] = "note"
+    scope: Literal["project", "global"] | None = Field(None, description="global if it holds in every project")
+    resolves: bool = Field(False, description="true if the user just chose a disputed fact's value")
+
+    @field_validator("key")
+    @classmethod
+    def _dotted(cls, key: str) -> str:
+        if key != key.lower() or not re.fullmatch(r"\w[\w-]*(\.\w[\w-]*)+", key):
+            raise ValueError("must be two or more lower-case dotted parts, such as staging.db.port")
+        return key
+
+    @model_validator(mode="after")
+    def _together(self) -> Self:
+        if bool(self.key) != bool(self.value):
+            raise ValueError("key and value go together: pass both for a fact, or neither for a note")
+        if self.resolves and not self.key:
+            raise ValueError("resolves needs the disputed fact's key and the value that the user chose")
+        return self
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def checked(model: type[Model], given: Mapping[str, Any]) -> Model:
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        raise Refused(explain(error, model.model_fields)) from None
+
+
+def explain(error: ValidationError, known: Iterable[str]) -> str:
+    """One line that names each wrong field and what it should be. It repeats no value, which might be a secret."""
+    names, problems = list(known), []
+    for problem in error.errors()[:5]:
+        name = ".".join(map(str, problem["loc"]))[:80]
+        if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+            problems.append(f"{name} is not known.{did_you_mean(name, names)} The names are {', '.join(names)}")
+        elif problem["type"] in ("missing", "string_too_short"):
+            problems.append(f"{name} is required and cannot be empty")
+        else:
+            rule = re.sub(r"^(Value error,|Input|String) ", "", problem["msg"]).replace("valid tuple", "list")
+            problems.append(f"{name} {rule}".strip())
+    return "; ".join(problems)

@@ -1,0 +1,93 @@
+"""Facts and notes as readers see them. The person's sentence is always there, and the model's wording is labelled."""
+
+from typing import Any
+
+from agent_si.brain.facts import Fact
+from agent_si.brain.rows import Claim, Note, Sourced
+from agent_si.search.shelf import Hit
+from agent_si.text import clip, digest
+
+ASK = "Disputed: show the user every value with its date and ask which is right. Do not pick one."
+
+
+def values_of(fact: Fact) -> list[dict[str, str]]:
+    return [{"value": claim.value, "at": claim.at} for claim in fact.standing]
+
+
+def dated_values(fact: Fact) -> str:
+    return " or ".join(f"{claim.value} ({claim.at[:10]})" for claim in fact.standing)
+
+
+def opened_fact(id: str, fact: Fact, beside: Fact | None = None) -> dict[str, Any]:
+    note = ASK if fact.disputed else f"The value is {fact.standing[0].value}."
+    answer: dict[str, Any] = {
+        "id": id,
+        "kind": "fact",
+        "status": _status(fact),
+        "scope": "project" if fact.project else "global",
+        "claims": [
+            {"value": claim.value, "description": claim.description, **_evidence(claim)}
+            | ({} if fact.claim_of(claim.value) else {"superseded": True})
+            for claim in fact.claims
+        ],
+        "note": f"{note} Each description is the model's wording; quote and sentence are the person's.",
+    }
+    if beside:
+        answer["global"] = opened_fact(beside.full_id, beside)
+        answer["note"] += " This project's value applies here; the global one is shown beside it."
+    return answer
+
+
+def opened_note(note: Note, source_message: str) -> dict[str, Any]:
+    return {
+        "id": note.id,
+        "kind": note.kind,
+        "title": note.title,
+        "body": note.fact,
+        **_evidence(note),
+        "source_message": source_message,
+        "scope": "project" if note.project else "global",
+        "note": "The title and body are the model's wording; quote, sentence and source_message are the person's.",
+    }
+
+
+def fact_hit(id: str, fact: Fact, beside: Fact | None) -> Hit:
+    latest = fact.standing[-1]
+    if fact.disputed:
+        brief = f"DISPUTED, ask the user which is right: {dated_values(fact)}"
+        snippet = "DISPUTED, ask the user which is right: " + " OR ".join(
+            f"{claim.value} ({claim.at[:10]}; {said(claim)})" for claim in fact.standing
+        )
+    else:
+        brief, snippet = latest.value, f"{latest.value}; {said(latest)}"
+    title = f"{fact.key} = {' or '.join(claim.value for claim in fact.standing)}"
+    fields = _hit_fields(id, title, snippet, latest) | {"status": _status(fact), "values": values_of(fact)}
+    if beside:
+        aside = f" (globally{', DISPUTED' * beside.disputed}: {dated_values(beside)}; this project's applies)"
+        fields |= {"snippet": snippet + aside, "global": values_of(beside)}
+        brief += aside
+    return Hit(fields, digest(fact.full_id, brief), brief=brief)
+
+
+def note_hit(note: Note) -> Hit:
+    fields = _hit_fields(note.id, note.title, said(note), note) | {"kind": note.kind, "title_by": "model"}
+    summary = f"{note.kind}, in the model's wording: {clip(note.title or note.fact, 120)}"
+    return Hit(fields, note.id, brief=summary, line=f"{said(note)}; {summary}" if note.fact != note.quote else "")
+
+
+def said(row: Sourced) -> str:
+    who = {"headless": "a headless prompt said", "choice": "the person picked"}.get(row.via, "the person said")
+    return f'{who} "{row.sentence}"' if row.sentence else "no quote is on record"
+
+
+def _status(fact: Fact) -> str:
+    return "disputed" if fact.disputed else "active"
+
+
+def _hit_fields(id: str, title: str, snippet: str, row: Claim | Note) -> dict[str, Any]:
+    return {"id": id, "side": "truth", "title": title, "snippet": snippet, "source": row.source, "at": row.at}
+
+
+def _evidence(row: Sourced) -> dict[str, Any]:
+    origin = {name: getattr(row, name) for name in ("said_at", "via", "harness") if getattr(row, name)}
+    return {"quote": row.quote, "sentence": row.sentence, "source": row.source, "at": row.at, **origin}

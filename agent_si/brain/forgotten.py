@@ -1,0 +1,40 @@
+"""What the person had forgotten, so that it cannot come back by any road."""
+
+from collections.abc import Iterable
+
+from agent_si import times
+from agent_si.brain.rows import Ruling, Sourced
+from agent_si.text import digest, normalise
+from harness_readers.model import Author, Message
+
+
+def words_digest(text: str) -> str:
+    return digest(normalise(text))
+
+
+class Forgotten:
+    def __init__(self, rulings: Iterable[Ruling]) -> None:
+        unique = {ruling.id: ruling for ruling in rulings if ruling.kind == "forget"}
+        self.ids = sorted(unique)
+        self._until: dict[str, list[tuple[str, frozenset[str]]]] = {}
+        for ruling in unique.values():
+            spared = frozenset(ruling.spares)
+            for names, until in ((ruling.forgets, times.comparable(ruling.at)), (ruling.messages, "9999")):
+                for name in names:
+                    self._until.setdefault(name, []).append((until, spared))
+
+    def covers_row(self, row: Sourced) -> bool:
+        if not self.ids:
+            return False
+        names = (row.digest, row.message_digest, digest(row.message_id), digest(row.project))
+        return self._covers(names, row.said, row.id)
+
+    def covers_message(self, message: Message, session: str = "", project: str = "") -> bool:
+        """`message` is as we store it, with its secrets masked."""
+        if not self.ids:
+            return False
+        words = words_digest(message.text) if message.author == Author.PERSON else ""
+        return self._covers((words, digest(message.id), digest(session), digest(project)), message.at, session)
+
+    def _covers(self, names: Iterable[str], said: str, holder: str) -> bool:
+        return any(said <= until and holder not in spared for n in names for until, spared in self._until.get(n, ()))

@@ -1,0 +1,78 @@
+"""One append-only JSONL file of the brain, followed as other processes add to it."""
+
+import codecs
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from agent_si import files
+from agent_si.brain.rows import Row
+from agent_si.errors import StorageError
+
+R = TypeVar("R", bound=Row)
+_SEAM = 256
+
+
+class Log(Generic[R]):
+    def __init__(self, path: Path, row_type: type[R]) -> None:
+        self.path, self._row_type = path, row_type
+        self._stamp: files.Stamp | None = None
+        self.readings = 0
+        """How often it was read from the start. Between those, rows are only added."""
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self.rows: list[R] = []
+        self.broken: list[str] = []
+        self.readings += 1
+        self._position = self._lines = 0
+        self._seam = b""
+
+    def refresh(self) -> None:
+        stamp, last = files.stamp(self.path), self._stamp
+        if stamp == last and (stamp or not os.path.lexists(self.path)):
+            return
+        try:
+            with self.path.open("rb") as file:
+                file.seek(self._position - len(self._seam))
+                grew = stamp and last and stamp[2] == last[2] and stamp[0] > last[0]
+                if not (grew and self._seam.endswith(b"\n") and file.read(len(self._seam)) == self._seam):
+                    self._start_over()
+                    file.seek(0)
+                added = file.read()
+        except FileNotFoundError:
+            self._start_over()
+            added = b""
+        except OSError as error:
+            raise StorageError(f"cannot read {self.path}: {error.strerror}. Check its permissions") from error
+        for _, row in self.parsed(added):
+            self._lines += 1
+            if isinstance(row, ValueError):
+                self.broken.append(f"{self.path} line {self._lines} is passed over: {row}")
+            elif row:
+                self.rows.append(row)
+        self._position += len(added)
+        self._seam, self._stamp = (self._seam + added[-_SEAM:])[-_SEAM:], stamp
+
+    def parsed(self, content: bytes) -> Iterator[tuple[bytes, R | ValueError | None]]:
+        """Each line with its row, or with why it has none. A blank line has neither."""
+        for line in content.splitlines():
+            line = line.removeprefix(codecs.BOM_UTF8)
+            try:
+                yield line, self._row_type.parse(line) if line.strip() else None
+            except ValueError as error:
+                yield line, error
+
+    def content(self) -> bytes:
+        return self.path.read_bytes() if self.path.exists() else b""
+
+    def append(self, row: R) -> None:
+        files.append(self.path, row.line())
+
+    def remove(self, goes: Callable[[R], bool]) -> None:
+        """Every other line stays, broken ones too."""
+        lines = list(self.parsed(self.content()))
+        kept = [line + b"\n" for line, row in lines if row is None or isinstance(row, ValueError) or not goes(row)]
+        if len(kept) < len(lines):
+            files.replace(self.path, kept)

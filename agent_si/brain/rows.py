@@ -1,0 +1,119 @@
+"""The rows of the brain's four files. docs/storage.md describes each field."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import orjson
+
+from agent_si import times
+from agent_si.text import digest, normalise
+
+
+@dataclass(kw_only=True)
+class Row:
+    required: ClassVar[tuple[str, ...]]
+
+    id: str = ""
+    at: str = ""
+
+    @classmethod
+    def parse(cls, line: bytes) -> Self:
+        """Raises ValueError, saying what is wrong. Fields that we do not know stay in the file and are ignored."""
+        given = orjson.loads(line)
+        if not isinstance(given, dict):
+            raise ValueError("it is not a JSON object")
+        if missing := [name for name in cls.required if given.get(name) in (None, "")]:
+            raise ValueError(f"it has no {missing[0]}")
+        known = cls.__dataclass_fields__
+        values: dict[str, Any] = {}
+        for name, value in given.items():
+            if name in known and name != "required" and value is not None:
+                wants_list = known[name].default == ()
+                if wants_list != isinstance(value, list) or isinstance(value, dict):
+                    raise ValueError(f"its {name} should be {'a list' if wants_list else 'text'}")
+                values[name] = tuple(map(str, value)) if wants_list else str(value)
+        return cls(**values)
+
+    def line(self) -> bytes:
+        return orjson.dumps({name: value for name, value in vars(self).items() if value}) + b"\n"
+
+
+@dataclass(kw_only=True)
+class Sourced(Row):
+    """What claims and notes have in common: the person's words, and where they came from."""
+
+    quote: str = ""
+    sentence: str = ""
+    source: str = ""
+    project: str = ""
+    folder: str = ""
+    harness: str = ""
+    conversation: str = ""
+    said_at: str = ""
+    via: str = ""
+    message_id: str = ""
+    message_digest: str = ""
+
+    @property
+    def said(self) -> str:
+        return times.comparable(self.said_at or self.at)
+
+    @property
+    def digest(self) -> str:
+        """Of what it says, so that forgetting can name it without holding it."""
+        raise NotImplementedError
+
+
+@dataclass(kw_only=True)
+class Claim(Sourced):
+    required = ("key", "value")
+
+    key: str
+    value: str
+    description: str = ""
+
+    def __post_init__(self) -> None:
+        self.id = self.id or f"clm-{digest(self.digest, self.source)}"
+
+    @property
+    def digest(self) -> str:
+        return digest(self.project, self.key, normalise(self.value))
+
+
+@dataclass(kw_only=True)
+class Note(Sourced):
+    required = ("id", "fact")
+
+    fact: str
+    kind: str = "note"
+    title: str = ""
+
+    @property
+    def digest(self) -> str:
+        return digest(self.project, normalise(self.quote), normalise(self.fact))
+
+
+@dataclass(kw_only=True)
+class Source(Row):
+    required = ("id", "message")
+
+    message: str
+
+
+@dataclass(kw_only=True)
+class Ruling(Row):
+    required = ("id", "kind", "at")
+
+    kind: str
+    """resolve or forget."""
+    key: str = ""
+    project: str = ""
+    value: str = ""
+    settles: tuple[str, ...] = ()
+    """The claims and earlier rulings that the person had before them."""
+    forgets: tuple[str, ...] = ()
+    """Digests of words, sessions and projects. Each covers what was said up to `at`."""
+    messages: tuple[str, ...] = ()
+    """Digests of message ids, which also cover a copy that bears a later time."""
+    spares: tuple[str, ...] = ()
+    """Rows and sessions that share a forgotten message, and that the person kept."""

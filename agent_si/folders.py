@@ -1,0 +1,27 @@
+"""Where agent-si keeps its own files."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+
+class Folders(NamedTuple):
+    config: Path
+    """The settings file."""
+    data: Path
+    cache: Path
+
+    @classmethod
+    def find(cls, home: str | Path | None = None) -> "Folders":
+        if home := home or os.environ.get("AGENT_SI_HOME"):
+            root = Path(home).expanduser().absolute()
+            return cls(root / "config.toml", root, root / "cache")
+        usual = platformdirs.PlatformDirs("agent-si", appauthor=False)
+        return cls(usual.user_config_path / "config.toml", usual.user_data_path, usual.user_cache_path)
+
+    @property
+    def state(self) -> Path:
+        """What belongs to this machine alone and cannot be derived: receipts, and the record of wiring."""
+        return self.data / "state"

@@ -1,0 +1,37 @@
+"""A shelf is a set of documents that joins search, get and recall. The brain is one; extensions add others."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from agent_si.projects import Project
+from agent_si.search.model import Entry, Match
+
+
+class Hit(NamedTuple):
+    fields: dict[str, Any]
+    """As brain_search shows it: id, side, title, snippet, source, at and any others."""
+    passage: str
+    """Recall shows a passage once in a conversation. It changes when the hit has something new to say."""
+    line: str = ""
+    """What recall shows, where that is not the snippet."""
+    brief: str = ""
+    """What recall shows when the line is too long for a block."""
+
+
+class Shelf(Protocol):
+    side: str
+
+    def version(self, thorough: bool) -> str:
+        """Changes when the documents do. Every call asks, so it must be quick; `thorough` asks in the background."""
+
+    def documents(self) -> Collection[str]:
+        """A name for each document, unique among all shelves, which changes when the document does."""
+
+    def entries(self, document: str) -> Sequence[Entry]:
+        """What to index, with the document's name as each entry's group."""
+
+    def hit(self, match: Match, here: Project, recalling: bool) -> Hit | None:
+        """None if the document is gone, or is not to be shown."""
+
+    def get(self, id: str, offset: int, here: Project) -> dict[str, Any] | None:
+        """None if the id is not of this shelf's form."""

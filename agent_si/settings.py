@@ -1,0 +1,88 @@
+"""config.toml. pydantic checks it, and the result is cached because a hook has no time to import pydantic."""
+
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any, ClassVar
+
+import orjson
+
+from agent_si import files
+from agent_si.errors import StorageError
+from agent_si.folders import Folders
+from agent_si.text import digest
+
+
+def _setting(description: str, default: Any, **limits: int) -> Any:
+    return field(default=default, metadata={"description": description, **limits})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """agent-si's settings. A table named after an extension holds that extension's."""
+
+    __pydantic_config__: ClassVar[dict[str, str]] = {"extra": "forbid"}
+
+    brain_dir: str = _setting("The brain's folder. Left out, it is in the user's data folder.", "")
+    index_sessions: bool = _setting("false turns history off.", True)
+    session_roots: tuple[str, ...] = _setting("Folders of transcripts to read instead of the harnesses' own.", ())
+    recall: bool = _setting("false turns the per-turn recall block off.", True)
+    prefetch_hits: int = _setting("The most hits in a recall block.", 5, ge=1)
+    exclude_projects: tuple[str, ...] = _setting("Folders or git remotes that are neither indexed nor recalled.", ())
+    extensions: tuple[str, ...] = _setting("The extensions to load.", ())
+
+
+Tables = dict[str, dict[str, Any]]
+
+
+def load(folders: Folders, overrides: dict[str, Any]) -> tuple[Settings, Tables]:
+    """The settings, and each extension's table."""
+    try:
+        written = folders.config.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        written = ""
+    except (OSError, UnicodeError) as error:
+        raise StorageError(f"cannot read {folders.config}: {error}. It must be a readable UTF-8 file") from error
+    if not written and not overrides:
+        return Settings(), {}
+    cache, key = folders.cache / "settings.json", digest(written, repr(overrides), repr(Settings()))
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        values, tables = orjson.loads(cache.read_bytes())[key]
+        return Settings(**{name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}), tables
+    settings, tables = _checked(written, overrides, folders.config)
+    with suppress(StorageError):
+        files.replace(cache, orjson.dumps({key: [asdict(settings), tables]}), durable=False)
+    return settings, tables
+
+
+def path_in(folders: Folders, written: str) -> Path:
+    """A path from the settings. A relative one starts at the settings file, as commands run in any folder."""
+    return folders.config.parent / Path(written).expanduser()
+
+
+def json_schema() -> dict[str, Any]:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Settings).json_schema() | {"additionalProperties": {"type": "object"}}
+
+
+def _checked(written: str, overrides: dict[str, Any], path: Path) -> tuple[Settings, Tables]:
+    import tomllib
+
+    from pydantic import TypeAdapter, ValidationError
+
+    from agent_si.arguments import explain
+
+    known = [setting.name for setting in fields(Settings)]
+    try:
+        values = tomllib.loads(written) | overrides
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise StorageError(f"{path} is not valid TOML: {error}. Mend that line") from error
+    tables = {name: table for name, table in values.items() if isinstance(table, dict) and name not in known}
+    for name, table in tables.items():
+        if misplaced := [setting for setting in known if setting in table]:
+            raise StorageError(f"in {path}, {misplaced[0]} is under [{name}]. Move it above the first [table]")
+    try:
+        return TypeAdapter(Settings).validate_python({k: v for k, v in values.items() if k not in tables}), tables
+    except ValidationError as error:
+        raise StorageError(f"in {path}, {explain(error, known)}") from error

@@ -1,0 +1,211 @@
+"""Cell: all that agent-si does. The server, the command line and the hook only parse, call this and print.
+
+Modules that recall does not need are imported where they are used, because the hook starts before every prompt.
+"""
+
+import copy
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from agent_si import finding
+from agent_si.brain.store import Brain
+from agent_si.errors import Busy, Refused, StorageError
+from agent_si.folders import Folders
+from agent_si.history import archive, sessions
+from agent_si.memory import Memory
+from agent_si.projects import Project, project_of
+from agent_si.search.model import Scope
+from agent_si.search.shown import Shown
+from agent_si.text import well_formed
+
+if TYPE_CHECKING:
+    from agent_si.brain.gate import Witness
+    from harness_readers.model import Message
+
+Answer = dict[str, Any]
+Progress = Callable[[int, int], None]
+
+SEARCH_BUDGET = 1.0
+RECALL_BUDGET = 0.15
+"""Seconds that a call may spend on new transcript text. The background takes in the rest."""
+INDEX_WAIT = 900.0
+NOTHING = "The brain has nothing on this. Say so instead of guessing."
+INDEXING = "History is still being read, so hits may be missing. Search again in a few seconds."
+
+
+class Cell:
+    def __init__(
+        self,
+        folder: str | Path | None = None,
+        *,
+        home: str | Path | None = None,
+        overrides: dict[str, Any] | None = None,
+    ) -> None:
+        """`folder` is in the current project. `home` stands for AGENT_SI_HOME, and `overrides` beat config.toml."""
+        self.folder, self.folders = Path(folder or ".").absolute(), Folders.find(home)
+        self._overrides = overrides or {}
+        # Containers, so that the views made by `at` share them.
+        self._loaded: list[Memory] = []
+        self._heard: dict[str, list[Message]] = {}
+        self._loading = threading.RLock()
+
+    def at(self, folder: str | Path) -> Self:
+        """The same cell, seen from another project's folder."""
+        view = copy.copy(self)
+        view.folder = Path(folder).absolute()
+        return view
+
+    @property
+    def project(self) -> Project:
+        return project_of(self.folder)
+
+    @property
+    def memory(self) -> Memory:
+        """Follows config.toml, so a server that is running obeys a change."""
+        with self._loading:
+            if not self._loaded or self._loaded[0].outdated():
+                self.close(wait=0)
+                self._loaded.append(Memory(self.folders, self._overrides))
+            return self._loaded[0]
+
+    @property
+    def brain(self) -> Brain:
+        return self.memory.brain
+
+    def search(
+        self,
+        query: str,
+        limit: int = 8,
+        side: str = "all",
+        *,
+        project: str = "",
+        harness: str = "",
+        since: str = "",
+        until: str = "",
+        progress: Progress | None = None,
+    ) -> Answer:
+        """With `progress`, first read all that is new, however long it takes."""
+        from agent_si.arguments import Search, checked
+        from agent_si.status import known_projects
+
+        call, catalog = checked(Search, {"query": query, "limit": limit, "side": side}), self.memory.catalog
+        here = self.project
+        scope = Scope(
+            here.names,
+            finding.sides(catalog, call.side),
+            harness=finding.harness_named(harness),
+            since=finding.moment("since", since),
+            until=finding.moment("until", until, end_of_day=True),
+        )
+        state = self._freshen(progress)
+        if project:
+            scope = scope._replace(projects=finding.project_named(project, known_projects(self.memory)))
+        found = finding.search(catalog, call.query, scope, call.limit, here, lambda: state.update(self._freshen(progress)))
+        hits = [hit.fields for hit in found]
+        counts = {f"{side}_hits": sum(hit["side"] == side for hit in hits) for side in ("truth", "history")}
+        nothing = {} if hits or "indexing" in state else {"answer": NOTHING}
+        return {"query": call.query, "hits": hits, **counts, **nothing, **state}
+
+    def get(self, id: str, offset: int = 0, *, progress: Progress | None = None) -> Answer:
+        from agent_si.arguments import Get, checked
+
+        call, catalog = checked(Get, {"id": id, "offset": offset}), self.memory.catalog
+        if archive.is_session_id(call.id):
+            finding.sides(catalog, "history")
+            self._freshen(progress)
+            return sessions.opened(catalog.copies, call.id, call.offset, self.brain.exclusions)
+        answers = (shelf.get(call.id, call.offset, self.project) for shelf in reversed(catalog.shelves))
+        return next(filter(None, answers))
+
+    def hear(self, text: str, conversation: str = "", *, headless: bool = False) -> None:
+        """Pass on a message that the person typed, so that `remember` may quote it."""
+        from agent_si.brain.gate import typed_now
+
+        self._heard.setdefault(conversation, []).append(typed_now(text, headless))
+
+    def remember(self, fact: str, quote: str, *, conversation: "str | Witness | None" = "", **options: Any) -> Answer:
+        """`options` are those of brain_remember. `conversation` is one given to `hear`."""
+        from agent_si.arguments import Remember, checked
+        from agent_si.brain.remembering import remember
+
+        call = checked(Remember, {"fact": fact, "quote": quote, **options})
+        answer = remember(self.brain, call, self.witness(conversation), self.project)
+        self.memory.catalog.background.soon()
+        return answer
+
+    def witness(self, conversation: "str | Witness | None") -> "Witness | None":
+        from agent_si.brain.gate import Witness
+
+        if not isinstance(conversation, str):
+            return conversation
+        return Witness("heard", lambda: self._heard.get(conversation, []), conversation=conversation)
+
+    def resolve(self, key: str, value: str) -> Answer:
+        """End a dispute. The caller vouches that the person asked for it."""
+        from agent_si.brain.remembering import resolve
+
+        return resolve(self.brain, well_formed(key), well_formed(value), self.project)
+
+    def recall(self, prompt: str, conversation: str = "", harness: str = "", transcript: Path | None = None) -> str:
+        """The block to show with this prompt, or "" when nothing is relevant."""
+        memory, here = self.memory, self.project
+        if not memory.settings.recall or memory.brain.exclusions.cover(*here):
+            return ""
+        memory.catalog.freshen(RECALL_BUDGET, ignored=transcript)
+        own = archive.session_id(harness, conversation)
+        hits = finding.relevant(memory.catalog, well_formed(prompt), own, memory.settings.prefetch_hits, here)
+        return self._shown(conversation, harness).block_of_new(hits, transcript) if hits else ""
+
+    def compacted(self, conversation: str = "", harness: str = "") -> None:
+        """The conversation has lost its earlier blocks, so recall may repeat them."""
+        self._shown(conversation, harness).clear()
+
+    def command(self, text: str, *, typed: bool = False) -> str:
+        """The answer to /agent-si TEXT. `typed` vouches that the person typed it, as resolve and forget need."""
+        from agent_si.command import answer
+
+        return answer(self, well_formed(text), typed)
+
+    def status(self, *, progress: Progress | None = None) -> Answer:
+        from agent_si.status import status
+
+        state = self._freshen(progress)
+        return status(self.memory, self.folders, self.project, lambda: self._freshen(progress)) | state
+
+    def index(self, rebuild: bool = False, *, progress: Progress = lambda done, total: None) -> Answer:
+        """Read all that is new, waiting for another process that is at it."""
+        self.memory.catalog.catch_up(INDEX_WAIT, progress=progress, rebuild=rebuild)
+        return self.status()
+
+    def close(self, wait: float | None = None) -> None:
+        """Stop catching up. What was read so far is kept."""
+        while self._loaded:
+            self._loaded.pop().catalog.background.close(wait)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _freshen(self, progress: Progress | None) -> Answer:
+        """What an answer should add about the state of history."""
+        catalog = self.memory.catalog
+        try:
+            if progress:
+                catalog.catch_up(wait=3, progress=progress)
+                return {}
+            complete = catalog.freshen(SEARCH_BUDGET)
+        except Busy:
+            return {"indexing": INDEXING}
+        except StorageError as error:
+            return {"warning": f"History is not up to date: {error}"}
+        if catalog.background.error:
+            return {"warning": f"History is not up to date: {catalog.background.error}"}
+        return {} if complete else {"indexing": INDEXING}
+
+    def _shown(self, conversation: str, harness: str) -> Shown:
+        return Shown(self.folders.cache / "shown", harness, conversation)

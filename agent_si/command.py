@@ -1,0 +1,51 @@
+"""/agent-si TEXT. A sub-command needs its exact form, so "index corruption" and "forget password flow" are searches."""
+
+import re
+import shlex
+from typing import TYPE_CHECKING
+
+from agent_si import display
+from agent_si.errors import AgentSiError
+
+if TYPE_CHECKING:
+    from agent_si.cell import Cell
+
+HELP = """\
+/agent-si                    what the brain holds, and what is disputed
+/agent-si QUERY              search facts, notes and past sessions
+/agent-si index              read what is new in the transcript folders
+/agent-si resolve KEY VALUE  end a dispute
+/agent-si forget ID          forget a fact, a note or a session
+/agent-si help               this list"""
+
+_KEY = r"[\w-]+(?:\.[\w-]+)+(?:@\S+|@[^\n]+?(?=\s\S+$))?"
+_ID = r"[\w-]+(?:\.[\w-]+)+(?:@.+)?|rec-\S+|(?:claude|codex|grok|session):[0-9a-f]{12}"
+
+
+def persons_command(text: str) -> list[str]:
+    """The words of `resolve KEY VALUE` or `forget ID`, which only a person may order. Empty for any other text."""
+    if found := re.fullmatch(rf"(resolve)\s+({_KEY})\s+(.+)|(forget)\s+({_ID})", text.strip()):
+        return [re.sub(r"""^(["'])(.*)\1$""", r"\2", part) for part in found.groups() if part]
+    return []
+
+
+def answer(cell: "Cell", text: str, typed: bool) -> str:
+    try:
+        return _answer(cell, text.strip(), typed)
+    except AgentSiError as error:
+        return f"agent-si: {error}"
+
+
+def _answer(cell: "Cell", text: str, typed: bool) -> str:
+    if text in ("", "status", "index"):
+        return display.status(cell.status())
+    if text == "help":
+        return HELP
+    words = persons_command(text)
+    # "resolve package.json conflict" has the form of a command, but names no fact.
+    if not words or ("." in words[1] and words[1].partition("@")[0] not in cell.brain.keys()):  # noqa: SIM118
+        return display.search(cell.search(text))
+    if not typed:
+        line = shlex.join(["agent-si", words[0], "--yes", "--", *words[1:]])
+        return f"Nothing has changed yet. This command does it, after checking that the person typed it:\n{line}"
+    return display.resolved(cell.resolve(words[1], words[2]))

@@ -1,0 +1,100 @@
+"""Answers as text for a person, on the command line and through /agent-si."""
+
+from collections.abc import Callable
+from typing import Any
+
+from agent_si.text import counted, one_line
+
+Answer = dict[str, Any]
+
+
+def status(answer: Answer) -> str:
+    lines = [f"{counted(answer['facts'], 'fact')}, {counted(answer['notes'], 'note')}, {history(answer)}"]
+    for harness, seen in answer["transcripts"].items():
+        skipped = f", {counted(seen['skipped_lines'], 'line')} passed over" if seen["skipped_lines"] else ""
+        lines.append(f"  {harness}: {counted(seen['files'], 'file')}, {counted(seen['messages'], 'message')}{skipped}")
+    if count := answer["excluded_sessions"]:
+        lines.append(f"Excluded but still stored: {counted(count, 'session')}. `agent-si forget --project` removes them")
+    if answer["recall_bytes"]:
+        lines.append(f"Recall added {counted(answer['recall_bytes'], 'byte')} to prompts in the last 30 days")
+    lines += [f"Project:  {answer['project']}", f"Brain:    {answer['brain_dir']}", f"Settings: {answer['config']}"]
+    if answer["disputed"]:
+        lines.append("\nDisputed. Ask the person which is right; `agent-si resolve KEY VALUE` settles it:")
+        lines += [f"  {fact['id']}: {_values(fact)}" for fact in answer["disputed"]]
+    if problems := answer["problems"]:
+        lines += ["\nNeeds attention:", *(f"  {problem}" for problem in problems[:20])]
+        lines += [f"  and {len(problems) - 20} more; --json lists them"] if problems[20:] else []
+    return "\n".join(lines + _state(answer))
+
+
+def history(answer: Answer) -> str:
+    if not answer["history"]:
+        return "history off"
+    return f"{counted(answer['sessions'], 'session')} with {counted(answer['messages'], 'message')}"
+
+
+def search(answer: Answer, mark: Callable[[str], str] = str, strong: Callable[[str], str] = str) -> str:
+    hits = []
+    for hit in answer["hits"]:
+        where = strong(hit["id"]) + (f" --offset {hit['offset']}" if hit.get("offset") else "")
+        title = f"(model's title) {hit['title']}" if hit.get("title_by") else hit["title"]
+        about = [where, hit["at"][:10], hit.get("project"), None if "values" in hit else title]
+        hits.append(f"{one_line(' · '.join(filter(None, about)))}\n    {mark(one_line(hit['snippet']))}")
+    nothing = ["Nothing found."] if "answer" in answer else []
+    return "\n\n".join(hits + nothing + _state(answer))
+
+
+def opened(answer: Answer) -> str:
+    if answer["kind"] == "fact":
+        return _fact(answer)
+    if answer["kind"] == "session":
+        more = answer["next_offset"] and f"\n\nNext page: agent-si get {answer['id']} --offset {answer['next_offset']}"
+        return f"{answer['id']} · {answer['project']}\n\n{answer['text'].rstrip()}{more or ''}"
+    if "body" not in answer:
+        return f"{answer['id']}\n\n{answer['text']}"
+    lines = [f"{answer['id']} · {answer['kind']} · {answer['scope']}", *_evidence(answer)]
+    if answer["body"] != answer["quote"]:
+        lines += [f"    model's title: {answer['title']}", f"    model's wording: {answer['body']}"]
+    if one_line(answer["source_message"]) not in ("", answer["sentence"]):
+        lines += ["", "The whole message:", answer["source_message"]]
+    return "\n".join(lines)
+
+
+def remembered(answer: Answer) -> str:
+    where = "for this project" if answer["scope"] == "project" else "for every project"
+    if "record_id" in answer:
+        return f"Remembered {answer['record_id']} {where}."
+    lines = [f"Remembered {answer['key']} = {answer['value']} {where}."]
+    if answer["disputed"]:
+        lines.append(f"It is now disputed: {_values(answer)}. Settle it with `agent-si resolve {answer['key']} VALUE`.")
+    elif "note" in answer:
+        lines.append(answer["note"])
+    return "\n".join(lines + [f"Similar: {fact['key']} = {fact['value']}" for fact in answer["similar"]])
+
+
+def resolved(answer: Answer) -> str:
+    return f"{answer['key']} is {answer['value']}. {' and '.join(answer['superseded'])} stays in its history."
+
+
+def _fact(answer: Answer) -> str:
+    lines = [f"{answer['id']} · {answer['status']} · {answer['scope']}"]
+    for claim in answer["claims"]:
+        lines += [f"  {claim['value']}{' (superseded)' if claim.get('superseded') else ''}", *_evidence(claim)]
+        if claim["description"] not in ("", claim["quote"]):
+            lines.append(f"    model's wording: {claim['description']}")
+    if answer["status"] == "disputed":
+        lines.append(f"Ask the person which is right; `agent-si resolve {answer['id']} VALUE` settles it.")
+    return "\n".join(lines + (["", _fact(answer["global"])] if "global" in answer else []))
+
+
+def _evidence(row: Answer) -> list[str]:
+    origin = ", ".join(filter(None, (row["at"][:10], row.get("harness"), row.get("via"), row["source"])))
+    return [f'    "{row["sentence"]}"', f"    {origin}"]
+
+
+def _values(fact: Answer) -> str:
+    return " or ".join(f"{one['value']} ({one['at'][:10]})" for one in fact["values"])
+
+
+def _state(answer: Answer) -> list[str]:
+    return [answer[name] for name in ("indexing", "warning") if name in answer]

@@ -1,0 +1,107 @@
+"""From a query or a prompt to hits, over history and every shelf."""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from agent_si import times
+from agent_si.errors import Refused
+from agent_si.history import sessions
+from agent_si.history.catalog import Catalog, Edition
+from agent_si.history.ledger import Indexed
+from agent_si.projects import Project, project_of, remote_name
+from agent_si.search import ranking, recall
+from agent_si.search.model import Match, Scope
+from agent_si.search.shelf import Hit
+from agent_si.text import did_you_mean
+
+HARNESSES = ("claude", "codex", "grok", "session")
+SPARE = 5
+"""Matches beyond the limit, as some turn out to be stale or to be the same fact."""
+
+
+def search(
+    catalog: Catalog, query: str, scope: Scope, limit: int, here: Project, mend: Callable[[], object]
+) -> list[Hit]:
+    def read(edition: Edition) -> list[Hit]:
+        matches = ranking.search(edition.index, query, scope, limit + SPARE, catalog.unindexed(edition))
+        ids = [match.entry.group for match in matches if match.entry.side == "history"]
+        known = edition.ledger.sessions(f"where id in ({', '.join('?' * len(ids))})", *ids) if ids else []
+        return _hits(catalog, matches, here, known, recalling=False)[:limit]
+
+    return catalog.reading(read, mend)
+
+
+def relevant(catalog: Catalog, prompt: str, session: str, limit: int, here: Project) -> list[Hit]:
+    def read(edition: Edition) -> list[Hit]:
+        subagents = edition.ledger.query("select id from sessions where parent = ?", session)
+        scope = Scope(here.names, sides(catalog, "all"), own_groups=(session, *(id for (id,) in subagents)))
+        matches = recall.relevant(edition.index, prompt, scope, limit, catalog.unindexed(edition))
+        return _hits(catalog, matches, here, [], recalling=True)
+
+    return catalog.reading(read, catalog.background.soon)
+
+
+def sides(catalog: Catalog, side: str) -> tuple[str, ...]:
+    """As a Scope wants them."""
+    shelves = tuple(shelf.side for shelf in catalog.shelves)
+    if side == "all":
+        return () if catalog.roots else shelves
+    if side not in (*shelves, "history"):
+        raise Refused(f"side should be {', '.join(('all', *shelves))} or history")
+    if side == "history" and not catalog.roots:
+        raise Refused("history is turned off. Set index_sessions = true to search it")
+    return (side,)
+
+
+def harness_named(name: str) -> str:
+    if name and name not in HARNESSES:
+        raise Refused(f"harness should be one of {', '.join(HARNESSES)}")
+    return name
+
+
+def project_named(name: str, known: Iterable[str]) -> tuple[str, ...]:
+    """The names of the one project that a folder, a remote, or the last part of either means."""
+    known = sorted(set(known) - {""})
+    if exact := [project for project in known if project in (name, remote_name(name))]:
+        return tuple(exact)
+    folder = Path(name).expanduser()
+    ending = [project for project in known if project.endswith((f"/{name}", f"\\{name}"))]
+    if folder.is_dir() and (set(names := project_of(folder.absolute()).names) & set(known) or not ending):
+        return names
+    if len(ending) > 1:
+        raise Refused(f"{name} could mean {' or '.join(ending)}. Name one of them")
+    if not ending:
+        raise Refused(f"there is no project {name}.{did_you_mean(name, known)} Give its folder or its git remote")
+    return tuple(ending)
+
+
+def moment(name: str, written: str, end_of_day: bool = False) -> str:
+    """A date or time in ISO 8601, UTC unless it says otherwise."""
+    if not written:
+        return ""
+    try:
+        parsed = datetime.fromisoformat(written) + timedelta(days=end_of_day and len(written) <= 10)
+    except (ValueError, OverflowError):
+        raise Refused(f"{name} should be a date such as 2026-03-31, or a time such as 2026-03-31T14:00") from None
+    return times.comparable(parsed.isoformat())
+
+
+def _hits(
+    catalog: Catalog, matches: Sequence[Match], here: Project, known: Iterable[Indexed], recalling: bool
+) -> list[Hit]:
+    shelves, titled = {shelf.side: shelf for shelf in catalog.shelves}, {session.id: session for session in known}
+    hits: dict[str, Hit] = {}
+    for match in matches:
+        entry = match.entry
+        if entry.side == "history":
+            hit: Hit | None = sessions.hit(match, titled.get(entry.group, Indexed(entry.group)))
+        else:
+            hit = shelves[entry.side].hit(match, here, recalling)
+        if hit:
+            if entry.project not in ("", *here.names):
+                hit.fields["project"] = entry.project
+            if match.partial:
+                hit.fields["partial"] = True
+            hits.setdefault(entry.id if entry.side == "history" else hit.passage, hit)
+    return list(hits.values())

@@ -1,0 +1,43 @@
+"""remember and resolve."""
+
+from typing import Any
+
+import click
+
+from agent_si import display
+from agent_si.brain.gate import Witness
+from agent_si.errors import Refused
+from agent_si.fronts.cli.common import json_option, open_cell, show, yes_option
+from agent_si.harnesses.callers import agent_at_the_shell
+from agent_si.harnesses.orders import require_person
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@click.option("--key", help="With --value, makes it a fact: such as staging.db.port.")
+@click.option("--value", help="The fact's value. It must be in TEXT.")
+@click.option("--title", help="A note's title.")
+@click.option("--kind", help="note (default), process, learning, gotcha, reference or question.")
+@click.option("--scope", help="project or global.")
+@yes_option
+@json_option
+def remember(text: tuple[str, ...], yes: bool, as_json: bool, **options: Any) -> None:
+    """Keep TEXT, five or more of your own words, as a note or a fact."""
+    cell, words = open_cell(), " ".join(text)
+    if len(words) > 600:
+        raise Refused("TEXT may have at most 600 characters. Keep it as several notes")
+    witness = agent_at_the_shell(cell.memory.transcript_roots) or Witness.of(words, "command line")
+    show(cell.remember(words, words, conversation=witness, **options), as_json, display.remembered)
+
+
+@click.command()
+@click.argument("key")
+@click.argument("value", nargs=-1, required=True)
+@yes_option
+@json_option
+def resolve(key: str, value: tuple[str, ...], yes: bool, as_json: bool) -> None:
+    """End the dispute over KEY by choosing VALUE."""
+    cell = open_cell()
+    since = cell.brain.one_named(key, cell.project).disputed_since
+    require_person(cell, ["resolve", key, *value], since)
+    show(cell.resolve(key, " ".join(value)), as_json, display.resolved)

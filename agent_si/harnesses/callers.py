@@ -1,0 +1,86 @@
+"""Which conversation a call belongs to. It is identified exactly, never guessed from the newest file."""
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agent_si.brain.gate import Witness
+from agent_si.errors import Refused
+from harness_readers import conversation
+from harness_readers.conversation import Conversation
+from harness_readers.model import Message
+
+PATIENCE = {"claude": 2.0, "codex": 0.5, "grok": 0.5}
+"""Claude Code writes its transcript in batches. The others have written the prompt by the time of a tool call."""
+VARIABLES = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID", "grok": "GROK_SESSION_ID"}
+"""What each harness sets for the shell commands that its agent runs."""
+
+
+class Noted(NamedTuple):
+    conversation: str
+    transcript: Path | None
+
+
+class Callers:
+    """Lives as long as a server, so that each transcript is read once."""
+
+    def __init__(self) -> None:
+        self._noted: dict[str, Noted] = {}
+        self._open: dict[tuple[str, str], Conversation] = {}
+
+    def note(self, event: Mapping[str, Any]) -> None:
+        """Claude Code's PreToolUse hook tells us whose the next call is."""
+        call, session, path = (event.get(name) for name in ("tool_use_id", "session_id", "transcript_path"))
+        if call and session:
+            self._noted[str(call)] = Noted(str(session), Path(str(path)) if path else None)
+
+    def witness(self, meta: Mapping[str, Any], client: str, roots: Sequence[Path]) -> Witness | None:
+        """For an MCP call. None if the client names no conversation."""
+        turn = meta.get("x-codex-turn-metadata")
+        turn = turn if isinstance(turn, dict) else {}
+        # In a Codex subagent the session is the person's thread.
+        if thread := meta.get("sessionId" if meta.get("threadId") else "") or meta.get("threadId") or turn.get("session_id"):
+            return self._found("codex", lambda: self._find("codex", str(thread), roots))
+        if call := meta.get("claudecode/toolUseId"):
+            if noted := self._noted.pop(str(call), None):
+                return self._found("claude", lambda: self._find("claude", noted.conversation, roots, noted.transcript))
+            known = [one.path for one in self._open.values()]
+            return self._found("claude", lambda: conversation.holding(str(call), roots, known))
+        # The variable alone may be inherited by some other client that was started under Grok.
+        if client.startswith("grok") and (session := os.environ.get(VARIABLES["grok"])):
+            return self._found("grok", lambda: self._find("grok", session, roots))
+        return None
+
+    def _find(self, harness: str, id: str, roots: Sequence[Path], hint: Path | None = None) -> Conversation | None:
+        return self._open.get((harness, id)) or conversation.find(harness, id, roots, hint)
+
+    def _found(self, harness: str, look: Callable[[], Conversation | None]) -> Witness:
+        deadline = time.monotonic() + PATIENCE[harness]
+        while (found := look()) is None:
+            if time.monotonic() >= deadline:
+                raise Refused(
+                    "this conversation has no transcript on disk, so the quote cannot be checked. "
+                    'Ask the user to run `agent-si remember "their words"` in a terminal'
+                )
+            time.sleep(0.1)
+        return _witness(self._open.setdefault((harness, found.id), found))
+
+
+def agent_at_the_shell(roots: Sequence[Path]) -> Witness | None:
+    """The conversation whose agent is running this command, if the environment names one that is on this machine."""
+    named = (conversation.find(harness, os.environ[v], roots) for harness, v in VARIABLES.items() if os.environ.get(v))
+    found = [one for one in named if one and one.path.exists()]
+    # One harness started by another inherits its variable. The inner one wrote last.
+    return _witness(max(found, key=lambda one: one.path.stat().st_mtime)) if found else None
+
+
+def _witness(found: Conversation) -> Witness:
+    def said() -> list[Message]:
+        try:
+            return found.said()
+        except OSError as error:
+            raise Refused(f"the transcript {found.path} cannot be read: {error.strerror}. Tell the user") from error
+
+    return Witness("transcript", said, found.harness, found.id, PATIENCE[found.harness])

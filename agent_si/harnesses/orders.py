@@ -1,0 +1,38 @@
+"""What only a person may order. When an agent runs such a command, its transcript must show the person typing it."""
+
+import re
+import time
+from collections.abc import Sequence
+
+from agent_si.cell import Cell
+from agent_si.errors import Refused
+from agent_si.harnesses.callers import agent_at_the_shell
+from agent_si.text import normalise
+
+_IGNORED = ("--", "--yes", "-y", "--json")
+
+
+def require_person(cell: Cell, words: Sequence[str], since: str = "") -> None:
+    """`words` are the command and its arguments. An order typed before `since` was about something else."""
+    witness = agent_at_the_shell(cell.memory.transcript_roots)
+    if witness is None:
+        return
+    wanted, deadline = _plain(" ".join(words)), time.monotonic() + witness.patience
+    while not any(_order(m.text) == wanted for m in witness.said() if not m.headless and m.at >= since and m.kind != "choice"):
+        if time.monotonic() >= deadline:
+            line = " ".join(words)
+            raise Refused(
+                f"only the person may {words[0]}, and this conversation does not show them typing that command. "
+                f"Ask them to type `agent-si {line}`, here or in a terminal of their own"
+            )
+        time.sleep(0.1)
+
+
+def _order(typed: str) -> list[str]:
+    """The whole message must be the command, so that "never run agent-si forget x" orders nothing."""
+    found = re.fullmatch(r"(?s)(?:please )?(?:run )?[`/$!]*\s?agent-si(?::agent-si)? (.*?)`?", normalise(typed))
+    return _plain(found[1]) if found else []
+
+
+def _plain(arguments: str) -> list[str]:
+    return [word for word in re.sub("[\"']", "", normalise(arguments)).split() if word not in _IGNORED]

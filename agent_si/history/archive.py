@@ -1,0 +1,139 @@
+"""Our copy of each session: its origin on the first line, then the dialogue. Harnesses delete theirs."""
+
+import codecs
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+
+from agent_si import files
+from agent_si.brain.forgotten import Forgotten
+from agent_si.history.watch import mark
+from agent_si.text import digest
+from harness_readers.model import Author, Message, withdrawn
+
+_ID = r"(?:claude|codex|grok|session):[0-9a-f]{12}"
+_AUTHORS = frozenset(Author)
+
+
+class Origin(NamedTuple):
+    harness: str
+    conversation: str
+    project: str = ""
+    folder: str = ""
+    transcript: str = ""
+    parent: str = ""
+    started: str = ""
+
+
+def session_id(harness: str, conversation: str) -> str:
+    return f"{harness}:{digest(conversation)}"
+
+
+def is_session_id(id: str) -> bool:
+    return re.fullmatch(_ID, id) is not None
+
+
+class Copy:
+    """One session's file."""
+
+    def __init__(self, folder: Path, id: str) -> None:
+        if not is_session_id(id):
+            raise ValueError(f"not a session id: {id!r}")
+        self.id, self.path = id, folder / f"{id.replace(':', '-')}.jsonl"
+
+    def origin(self) -> Origin | None:
+        """None if there is no such file. A damaged first line costs only what it said."""
+        try:
+            with self.path.open("rb") as file:
+                row = _row(file.readline())
+        except FileNotFoundError:
+            return None
+        known = {name: value for name in Origin._fields if isinstance(value := row.get(name), str)}
+        return Origin(**{"harness": self.id.partition(":")[0], "conversation": ""} | known)
+
+    def messages(self) -> Iterator[Message]:
+        with self.path.open("rb") as file:
+            yield from filter(None, map(_message, file))
+
+    def withdrawn(self) -> set[str]:
+        with self.path.open("rb") as file:
+            rewound = any(b'"withdraws"' in line for line in file)
+        return withdrawn(message._replace(text="") for message in self.messages()) if rewound else set()
+
+    def add(self, origin: Origin, messages: Iterable[Message]) -> None:
+        # Not synced: the transcript is still there, and a copy that turns out short is filled from it again.
+        opening = b"" if (files.stamp(self.path) or (0,))[0] else orjson.dumps(origin._asdict()) + b"\n"
+        files.append(self.path, opening + b"".join(map(_line, messages)), durable=False)
+
+    def remove(self, goes: Callable[[Message], bool]) -> None:
+        """Take messages out, and delete the file if none is left."""
+        fates = {goes(message) for message in self.messages() if message.text}
+        if True not in fates:
+            return
+        if False not in fates:
+            self.path.unlink()
+        else:
+            files.replace(self.path, self._lines_without(goes))
+
+    def _lines_without(self, goes: Callable[[Message], bool]) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            for line in file:
+                message = _message(line)
+                yield _line(_blank(message)) if message and message.text and goes(message) else line
+
+
+def without(messages: list[Message], goes: Callable[[Message], bool]) -> list[Message]:
+    return [_blank(message) if message.text and goes(message) else message for message in messages]
+
+
+def marks(folder: Path) -> dict[str, str]:
+    """Each session's id, with the mark of its file."""
+    names = os.listdir(folder) if folder.is_dir() else []
+    ids = {name.removesuffix(".jsonl").replace("-", ":"): name for name in sorted(names) if name.endswith(".jsonl")}
+    return {id: mark(f"{folder}{os.sep}{name}") for id, name in ids.items() if is_session_id(id)}
+
+
+def copies(folder: Path) -> list[Copy]:
+    return [Copy(folder, id) for id in marks(folder)]
+
+
+def purge(folder: Path, forgotten: Forgotten) -> None:
+    with files.writing(folder):
+        for copy in copies(folder):
+            if origin := copy.origin():
+                copy.remove(partial(forgotten.covers_message, session=copy.id, project=origin.project))
+        files.remove_drafts(folder)
+
+
+def _blank(message: Message) -> Message:
+    """Its place is kept, because a rewind may go back to it."""
+    return Message(message.id, Author.HARNESS, "", message.at)
+
+
+def _line(message: Message) -> bytes:
+    row: dict[str, Any] = {"id": message.id, "author": message.author, "at": message.at, "text": message.text}
+    for name, default in Message._field_defaults.items():
+        if (value := getattr(message, name)) != default:
+            row[name] = value
+    return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def _row(line: bytes) -> dict[str, Any]:
+    try:
+        row = orjson.loads(line.removeprefix(codecs.BOM_UTF8))
+    except ValueError:
+        return {}
+    return row if isinstance(row, dict) else {}
+
+
+def _message(line: bytes) -> Message | None:
+    match row := _row(line):
+        case {"id": str(id), "author": str(author), "text": str(text), "at": str(at)} if author in _AUTHORS:
+            kind, withdraws = row.get("kind", "text"), str(row.get("withdraws", ""))
+            return Message(id, Author(author), text, at, kind, bool(row.get("headless")), withdraws)
+    return None

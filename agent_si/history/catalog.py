@@ -1,0 +1,143 @@
+"""The index and its ledger: keeping them up to date, and replacing them when they are damaged or outdated."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from agent_si import files
+from agent_si.brain.store import Brain, record_format
+from agent_si.errors import BrokenIndex, StorageError
+from agent_si.history import archive, watch
+from agent_si.history.background import Background
+from agent_si.history.ledger import Ledger
+from agent_si.search import index
+from agent_si.search.model import Entry
+from agent_si.search.shelf import Shelf
+from agent_si.text import digest
+from harness_readers import model
+
+VERSION = 1
+"""Raised when the ledger's tables or the text of a page change."""
+
+T = TypeVar("T")
+
+
+class Edition:
+    """One index with its ledger. Its name covers all that went into it, so an outdated one is never opened."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.index, self.ledger = index.Index(folder / "index"), Ledger(folder / "ledger.sqlite")
+        self._notes: dict[str, tuple[files.Stamp | None, object]] = {}
+
+    def exists(self) -> bool:
+        return all(map(files.stamp, (self.folder / "ready", self.folder / "index" / "meta.json", self.ledger.path)))
+
+    def note(self, name: str, read: Callable[..., T]) -> T:
+        """A note from the ledger, read again only when the ledger has changed."""
+        stamp = files.stamp(self.ledger.path)
+        if name not in self._notes or self._notes[name][0] != stamp:
+            self._notes[name] = stamp, read(self.ledger.note(name) or ())
+        return self._notes[name][1]  # type: ignore[return-value]
+
+    def condemn(self) -> None:
+        with suppress(OSError):
+            (self.folder / "ready").unlink()
+
+
+class Catalog:
+    def __init__(self, cache: Path, brain: Brain, roots: Sequence[Path], excluded: Sequence[str]) -> None:
+        self.roots, self.copies = roots, brain.folder / "sessions"
+        self.shelves: list[Shelf] = []
+        self.on_new_edition: list[Callable[[], None]] = []
+        self.background = Background(lambda stop: self.catch_up(wait=1, stop=stop))
+        self._brain, self._editions = brain, cache / "index" / digest(str(brain.folder))
+        self._recipe = repr((VERSION, index.VERSION, model.VERSION, sorted(excluded)))
+        self._glance_note = f"glance {digest(*map(str, roots))}"
+        self._edition: Edition | None = None
+        self._entries: dict[str, Sequence[Entry]] = {}
+
+    def edition(self) -> Edition:
+        """Forgetting starts a new edition, so that no old segment of the index keeps the text."""
+        name = digest(self._recipe, *self._brain.forgotten().ids, *(shelf.side for shelf in self.shelves))
+        if self._edition is None or self._edition.folder.name != name:
+            self._edition = Edition(self._editions / name)
+        return self._edition
+
+    def freshen(self, budget: float, ignored: Path | None = None) -> bool:
+        """Take in what is new for up to `budget` seconds, and leave the rest to the background. True if all is in."""
+        edition = self.edition()
+        with suppress(BrokenIndex):
+            glanced: dict[str, str] = edition.note(self._glance_note, dict) if edition.exists() else {}
+            if edition.exists() and (glanced or not self.roots) and not watch.changed(glanced, str(ignored)):
+                self.background.soon()
+                return True
+        return self.background.now(budget)
+
+    def reading(self, read: Callable[[Edition], T], mend: Callable[[], object]) -> T:
+        """`read` the current edition. If that is damaged, `mend` gets a chance to rebuild it."""
+        edition = self.edition()
+        if edition.exists():
+            try:
+                return read(edition)
+            except BrokenIndex:
+                edition.condemn()
+                mend()
+        # While there is none, an empty one still serves the shelves, whose documents all count as unindexed.
+        return read(edition if edition.exists() else Edition(self._editions / "none"))
+
+    def unindexed(self, edition: Edition) -> list[Entry]:
+        """What the shelves hold beyond the index, so that a fact is found the moment that it is stored."""
+        documents: dict[str, Sequence[Entry]] = {}
+        for shelf in self.shelves:
+            if shelf.version(thorough=False) != edition.note(f"version {shelf.side}", str):
+                indexed: set[str] = edition.note(f"documents {shelf.side}", set)
+                for name in shelf.documents():
+                    if name not in indexed:
+                        documents[name] = self._entries.get(name) or shelf.entries(name)
+        self._entries = documents
+        return [entry for entries in documents.values() for entry in entries]
+
+    def catch_up(
+        self,
+        wait: float,
+        stop: Callable[[], bool] = lambda: False,
+        progress: Callable[[int, int], None] = lambda done, total: None,
+        rebuild: bool = False,
+    ) -> None:
+        """Take in everything. One process does so at a time; this one waits `wait` seconds for its turn."""
+        from agent_si.history.intake import Intake, Sources
+
+        with files.locked(self._brain.folder / "locks" / "history", wait):
+            record_format(self._brain.folder)
+            for last_try in (False, True):
+                edition, forgotten = self.edition(), self._brain.forgotten()
+                try:
+                    if rebuild or not edition.exists():
+                        self._start(edition)
+                    sources = Sources(self.roots, self.copies, self.shelves, self._brain.exclusions, forgotten)
+                    Intake(sources, Ledger(edition.ledger.path), edition.index).run(self._glance_note, stop, progress)
+                    return
+                except BrokenIndex as error:
+                    if last_try:
+                        raise StorageError(f"{error}. Delete {self._editions} and try again") from error
+                    rebuild = True
+
+    def _start(self, edition: Edition) -> None:
+        import shutil
+
+        edition.condemn()
+        shutil.rmtree(self._editions, ignore_errors=True)
+        # Here, so that a forgetting which was interrupted, or which arrived from another machine, is carried out.
+        if (forgotten := self._brain.forgotten()).ids:
+            self._brain.purge()
+            archive.purge(self.copies, forgotten)
+        for started in self.on_new_edition:
+            started()
+        with files.writing(edition.folder):
+            files.private_folder(edition.folder)
+            edition.ledger.create()
+            with edition.index.writer(bulk=False) as writer:
+                writer.commit()
+            (edition.folder / "ready").touch(mode=0o600)

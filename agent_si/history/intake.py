@@ -1,0 +1,232 @@
+"""One round of catching up: transcripts into our copies, and the copies and shelves into the index.
+
+It may be killed at any point. A copy is written before the index, and the index before the ledger, so a copy that
+the ledger does not recognise is simply indexed again.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from agent_si.brain.forgotten import Forgotten
+from agent_si.history import archive, pages, watch
+from agent_si.history.archive import Copy, Origin
+from agent_si.history.ledger import Indexed, Ledger, Transcript
+from agent_si.masking import mask
+from agent_si.projects import Exclusions, project_of
+from agent_si.search.index import Index
+from agent_si.search.model import Entry
+from agent_si.search.shelf import Shelf
+from agent_si.text import clip, one_line, printable
+from harness_readers.folders import walk
+from harness_readers.model import Author, Batch, Message
+from harness_readers.transcript import read
+
+if TYPE_CHECKING:
+    from agent_si.search.index import Writer
+
+COMMIT_SECONDS = 4.0
+BULK_BYTES = 20_000_000
+Progress = Callable[[int, int], None]
+
+
+class Sources(NamedTuple):
+    roots: Sequence[Path]
+    """Empty when history is off."""
+    copies: Path
+    shelves: Sequence[Shelf]
+    exclusions: Exclusions
+    forgotten: Forgotten
+
+
+class Intake:
+    def __init__(self, sources: Sources, ledger: Ledger, index: Index) -> None:
+        self._sources, self._ledger, self._index = sources, ledger, index
+        self._project_of = cache(project_of)
+        self._exits = ExitStack()
+        self._open_writer: Writer | None = None
+        self._bulk = False
+
+    def run(self, glance_note: str, stop: Callable[[], bool], progress: Progress) -> bool:
+        """Whether everything was taken in. `stop` is asked between small steps."""
+        with self._ledger.held_open(), self._exits:
+            committed = time.monotonic()
+            for _ in self._steps(glance_note, progress):
+                if stop():
+                    self._commit()
+                    return False
+                if time.monotonic() - committed > COMMIT_SECONDS:
+                    self._commit()
+                    committed = time.monotonic()
+            self._commit()
+        return True
+
+    def _steps(self, glance_note: str, progress: Progress) -> Iterator[None]:
+        found, glanced = watch.listing(self._sources.roots, walk)
+        strange = self._strange_copies() if self._sources.roots else []
+        known = dict(self._ledger.query("select path, stamp from transcripts"))
+        # By name, which for Codex puts a thread's files in the order that they were written.
+        new = sorted((path for path in found if found[path] != known.get(path)), key=lambda p: Path(p).name)
+        sizes = {path: max(watch.size_of(found[path]) - watch.size_of(known.get(path, "")), 0) for path in new}
+        done, total = 0, sum(sizes.values()) + sum(watch.size_of(watch.mark(copy.path)) for copy in strange)
+        self._bulk = total > BULK_BYTES
+        for shelf in self._sources.shelves:
+            yield from self._take_shelf(shelf)
+        for copy in strange:
+            done += watch.size_of(self._index_whole(copy).stamp)
+            progress(done, total)
+            yield
+        for path in new:
+            for position in self._take_transcript(path, found[path]):
+                progress(done + min(position, sizes[path]), total)
+                yield
+            done += sizes[path]
+        for path in known.keys() - found.keys():
+            if not watch.mark(path):
+                self._ledger.drop(Transcript, path)
+        if glanced != self._ledger.note(glance_note):
+            self._ledger.put_note(glance_note, glanced)
+
+    def _take_shelf(self, shelf: Shelf) -> Iterator[None]:
+        version = shelf.version(thorough=True)
+        if version == self._ledger.note(f"version {shelf.side}"):
+            return
+        now, before = set(shelf.documents()), set(self._ledger.note(f"documents {shelf.side}") or ())
+        for document in now ^ before:
+            self._writer().remove(document)
+            if document in now and (entries := shelf.entries(document)):
+                self._writer().extend(entries)
+        self._ledger.put_note(f"documents {shelf.side}", sorted(now))
+        self._ledger.put_note(f"version {shelf.side}", version)
+        yield
+
+    def _strange_copies(self) -> list[Copy]:
+        """Copies that are not as the ledger has them: after a rebuild, a crash, a sync or an edit."""
+        folder = self._sources.copies
+        known = dict(self._ledger.query("select id, stamp from sessions"))
+        strange = [Copy(folder, id) for id, mark in archive.marks(folder).items() if mark != known.pop(id, None)]
+        for id in known:
+            self._writer().remove(id)
+            self._ledger.drop(Indexed, id)
+        if doubtful := {*known, *(copy.id for copy in strange)}:
+            for path, session in self._ledger.query("select path, session from transcripts"):
+                if session in doubtful:
+                    self._ledger.drop(Transcript, path)
+            self._commit()
+        return strange
+
+    def _take_transcript(self, path: str, mark: str) -> Iterator[int]:
+        record = self._ledger.transcript(path)._replace(stamp="")
+        held: set[str] | None = None
+        for batch in _batches(path, record.cursor):
+            if batch.from_start:
+                record, held = Transcript(path), None
+            messages = list(filter(None, map(_as_kept, batch.messages)))
+            if session := batch.session:
+                copy = Copy(self._sources.copies, archive.session_id(session.harness, session.conversation))
+                indexed = self._ledger.session(copy.id)
+                if indexed.stamp and (not record.messages or indexed.transcript != path):
+                    record = record._replace(rereading=True)
+                if record.rereading and held is None:
+                    held = {message.id for message in copy.messages()}
+                project = self._project_of(session.folder, session.remote)
+                origin = Origin(session.harness, session.conversation, *project, path, session.parent, session.started)
+                self._keep(copy, origin, indexed, [m for m in messages if m.id not in held] if held else messages)
+                record = record._replace(
+                    session=copy.id,
+                    harness=session.harness,
+                    conversation=session.conversation,
+                    parent=session.parent,
+                    started=session.started,
+                )
+            record = record._replace(
+                cursor=batch.cursor or record.cursor,
+                size=watch.size_of(mark),
+                messages=record.messages + len(messages),
+                skipped=record.skipped + batch.skipped,
+                reason=batch.reason or record.reason,
+            )
+            self._ledger.put(record)
+            yield batch.position
+        self._ledger.put(record._replace(stamp=mark, rereading=False))
+
+    def _keep(self, copy: Copy, origin: Origin, indexed: Indexed, messages: list[Message]) -> None:
+        project, folder = (indexed.project, indexed.folder) if indexed.stamp else (origin.project, origin.folder)
+        if self._sources.exclusions.cover(project, folder):
+            return
+        if self._sources.forgotten.ids:
+            messages = archive.without(messages, lambda m: self._sources.forgotten.covers_message(m, copy.id, project))
+        if not messages or not (indexed.stamp or any(message.text for message in messages)):
+            return
+        copy.add(origin, messages)
+        if any(message.kind == "rewind" for message in messages):
+            indexed = self._index_whole(copy)
+        else:
+            indexed = self._extend(indexed if indexed.stamp else self._start(copy.id, origin), messages, set())
+        self._ledger.put(indexed._replace(stamp=watch.mark(copy.path), transcript=origin.transcript))
+
+    def _index_whole(self, copy: Copy) -> Indexed:
+        mark, origin = watch.mark(copy.path), copy.origin()
+        if origin is None:
+            return Indexed(copy.id)
+        indexed = self._start(copy.id, origin)._replace(stamp=mark)
+        if not self._sources.exclusions.cover(origin.project, origin.folder):
+            messages, withdrawn = copy.messages(), copy.withdrawn()
+            while some := list(islice(messages, 500)):
+                indexed = self._extend(indexed, some, withdrawn)
+        self._ledger.put(indexed)
+        return indexed
+
+    def _start(self, id: str, origin: Origin) -> Indexed:
+        self._writer().remove(id)
+        parent = origin.parent and archive.session_id(origin.harness, origin.parent)
+        return Indexed(id, "", origin.project or "unknown", origin.folder, parent, "", origin.transcript)
+
+    def _extend(self, indexed: Indexed, messages: Iterable[Message], withdrawn: set[str]) -> Indexed:
+        id, project, title, offset = indexed.id, indexed.project, indexed.title, indexed.length
+        harness, entries = id.partition(":")[0], []
+        for number, m in enumerate((message for message in messages if message.text), indexed.messages):
+            gone = m.id in withdrawn
+            entries.append(
+                Entry(
+                    *("history", id, number, m.id, m.text, m.at, project),
+                    *(m.author.value, m.kind, harness, offset, m.headless, gone),
+                )
+            )
+            offset += len(pages.render(m, gone))
+            if not title and m.author in (Author.PERSON, Author.SUBAGENT):
+                title = clip(one_line(m.text[:400]), 80)
+        if entries:
+            self._writer().extend(entries)
+        return indexed._replace(title=title, messages=indexed.messages + len(entries), length=offset)
+
+    def _writer(self) -> "Writer":
+        if self._open_writer is None:
+            self._open_writer = self._exits.enter_context(self._index.writer(bulk=self._bulk))
+        return self._open_writer
+
+    def _commit(self) -> None:
+        if self._open_writer:
+            self._open_writer.commit()
+        self._ledger.commit()
+
+
+def _batches(path: str, cursor: bytes) -> Iterator[Batch]:
+    try:
+        yield from read(Path(path), cursor)
+    except OSError as error:
+        yield Batch(None, [], b"", 0, False, 1, f"the file cannot be read: {error.strerror}")
+
+
+def _as_kept(message: Message) -> Message | None:
+    """The message as we store it. None for what the harness put there, which is not dialogue."""
+    if message.kind == "rewind":
+        return message._replace(text="")
+    if message.author == Author.HARNESS or not message.text.strip():
+        return None
+    text = mask(printable(message.text) if "\x1b" in message.text else message.text)
+    return message if text is message.text else message._replace(text=text)

@@ -1,0 +1,40 @@
+"""A session as readable dialogue. An offset counts the characters of this text."""
+
+import re
+from typing import Any
+
+from agent_si.errors import Refused
+from agent_si.history.archive import Copy
+from harness_readers.model import Message
+
+PAGE = 4000
+_KINDS = {"call": "tool call", "error": "tool error", "choice": "person (picked an option)", "shell": "person (shell)"}
+
+
+def speaker(author: str, kind: str, headless: bool, withdrawn: bool) -> str:
+    who = "headless prompt" if headless and author == "person" else _KINDS.get(kind, author)
+    return f"{who} (taken back)" if withdrawn else who
+
+
+def render(message: Message, withdrawn: bool) -> str:
+    text = message.text
+    if not text:
+        return ""
+    if "\n[" in text:  # stored text must not pose as the start of another message
+        text = re.sub(r"\n(?=\[\d{4}-\d\d-\d\d \d\d:\d\d\] )", "\n  ", text)
+    who = speaker(message.author, message.kind, message.headless, withdrawn)
+    return f"[{message.at[:10]} {message.at[11:16]}] {who}: {text}\n\n"
+
+
+def page(copy: Copy, offset: int) -> dict[str, Any]:
+    withdrawn, text, end = copy.withdrawn(), "", 0
+    for message in copy.messages():
+        piece = render(message, message.id in withdrawn)
+        start, end = end, end + len(piece)
+        text += piece[max(offset - start, 0) : offset + PAGE + 1 - start]
+        if len(text) > PAGE:
+            cut = max(text.rfind("\n", PAGE * 3 // 4, PAGE) + 1, 0) or text.rfind(" ", PAGE - 100, PAGE) + 1 or PAGE
+            return {"offset": offset, "next_offset": offset + cut, "text": text[:cut]}
+    if offset and offset >= end:
+        raise Refused(f"offset is past the end of {copy.id}, which has {end} characters. Use 0 or a next_offset")
+    return {"offset": offset, "next_offset": None, "text": text}

@@ -1,0 +1,43 @@
+"""Noticing new text without a watcher: a full listing, and a short list of places to glance at between listings."""
+
+import heapq
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from agent_si import files
+
+GLANCED = 200
+"""New text nearly always lands in what changed last. Statting this many places takes under a millisecond."""
+
+
+def mark(path: str | Path) -> str:
+    """Differs once the file or folder has changed. Empty if it is missing."""
+    return " ".join(map(str, files.stamp(path) or ()))
+
+
+def size_of(mark: str) -> int:
+    return int(mark.partition(" ")[0] or 0)
+
+
+def listing(
+    roots: Iterable[Path], walk: Callable[[Path], Iterable[os.DirEntry[str]]]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The mark of every file under `roots`, and the marks to glance at until the next listing."""
+    found: dict[str, str] = {}
+    folders: dict[str, str] = {}
+    glanced: dict[str, str] = {}
+    for root in roots:
+        glanced[str(root)] = mark(root)
+        for entry in walk(root):
+            # A name that is not valid Unicode can be neither stored nor shown.
+            if entry.path.isascii() or entry.path.encode(errors="ignore") == os.fsencode(entry.path):
+                (folders if entry.is_dir() else found)[entry.path] = mark(entry.path)
+    for marks in (found, folders):
+        present = (item for item in marks.items() if item[1])
+        glanced.update(heapq.nlargest(GLANCED, present, key=lambda item: int(item[1].split()[1])))
+    return found, glanced
+
+
+def changed(glanced: Mapping[str, str], ignored: str = "") -> bool:
+    return any(path != ignored and mark(path) != old for path, old in glanced.items())

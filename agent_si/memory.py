@@ -1,0 +1,31 @@
+"""The parts that a Cell works with, put together from the settings."""
+
+from pathlib import Path
+from typing import Any
+
+from agent_si import files, settings
+from agent_si.brain.shelf import Truth
+from agent_si.brain.store import Brain, check_format
+from agent_si.folders import Folders
+from agent_si.history.catalog import Catalog
+from agent_si.projects import Exclusions
+from harness_readers.folders import default_roots
+
+
+class Memory:
+    def __init__(self, folders: Folders, overrides: dict[str, Any]) -> None:
+        self._folders, self._stamp = folders, files.stamp(folders.config)
+        self.settings, self.tables = settings.load(folders, overrides)
+        chosen = self.settings
+        folder = settings.path_in(folders, chosen.brain_dir) if chosen.brain_dir else folders.data / "brain"
+        check_format(folder)
+        named = [settings.path_in(folders, root) for root in chosen.session_roots]
+        self.transcript_roots: list[Path] = list(dict.fromkeys([*default_roots(), *named]))
+        """Where a live conversation may be. The gate looks there even when history is off."""
+        self.brain = Brain(folder, Exclusions(chosen.exclude_projects))
+        roots = (named or default_roots()) if chosen.index_sessions else []
+        self.catalog = Catalog(folders.cache, self.brain, roots, chosen.exclude_projects)
+        self.catalog.shelves.append(Truth(self.brain))
+
+    def outdated(self) -> bool:
+        return files.stamp(self._folders.config) != self._stamp

@@ -1,0 +1,77 @@
+"""What the brain holds, and what needs the person's attention."""
+
+from collections.abc import Callable
+from typing import Any
+
+from agent_si.brain.answers import ASK, values_of
+from agent_si.folders import Folders
+from agent_si.history.catalog import Edition
+from agent_si.history.ledger import Indexed, Transcript
+from agent_si.memory import Memory
+from agent_si.projects import Project
+from agent_si.search.shown import bytes_shown
+from agent_si.text import counted
+
+DRIFT_LINES = 3
+"""A transcript with this many lines that we cannot read, and no message that we can, is in a format new to us."""
+
+
+def status(memory: Memory, folders: Folders, here: Project, mend: Callable[[], object]) -> dict[str, Any]:
+    def read(edition: Edition) -> tuple[list[Indexed], list[Transcript]]:
+        return edition.ledger.sessions(), edition.ledger.transcripts()
+
+    brain, (sessions, transcripts) = memory.brain, memory.catalog.reading(read, mend)
+    facts = brain.all_facts(here)
+    excluded = [session for session in sessions if brain.exclusions.cover(session.project, session.folder)]
+    disputes = [
+        {"id": fact.key if brain.seen_from(fact.key, here) == [fact] else fact.full_id, "values": values_of(fact)}
+        for fact in facts
+        if fact.disputed
+    ]
+    missing = [root for root in memory.catalog.roots if memory.settings.session_roots and not root.is_dir()]
+    return {
+        "project": here.name,
+        "facts": len(facts),
+        "notes": len(brain.all_notes()),
+        "sessions": len(sessions) - len(excluded),
+        "messages": sum(session.messages for session in sessions),
+        "disputed": disputes,
+        **({"note": ASK} if disputes else {}),
+        "transcripts": _by_harness(transcripts),
+        "history": memory.settings.index_sessions,
+        "excluded_sessions": len(excluded),
+        "recall_bytes": bytes_shown(folders.cache / "shown"),
+        "brain_dir": str(brain.folder),
+        "config": str(folders.config),
+        "problems": [
+            *brain.broken_rows(),
+            *drift(transcripts),
+            *(f"session_roots names {root}, which is not a folder" for root in missing),
+        ],
+    }
+
+
+def drift(transcripts: list[Transcript]) -> list[str]:
+    silent = [t for t in transcripts if not t.messages and (t.skipped >= DRIFT_LINES or (t.skipped and not t.cursor))]
+    if not silent:
+        return []
+    return [
+        f"{counted(len(silent), 'transcript')} gave no messages, such as {silent[0].path} ({silent[0].reason}). "
+        "If the harness has changed its format, upgrade agent-si"
+    ]
+
+
+def known_projects(memory: Memory) -> list[str]:
+    rows = memory.catalog.reading(lambda e: e.ledger.query("select distinct project from sessions"), lambda: None)
+    return [*(project for (project,) in rows), *(row.project for row in memory.brain.rows().values())]
+
+
+def _by_harness(transcripts: list[Transcript]) -> dict[str, dict[str, int]]:
+    totals: dict[str, dict[str, int]] = {}
+    for transcript in transcripts:
+        if transcript.harness or transcript.skipped:
+            total = totals.setdefault(transcript.harness or "unknown", {"files": 0, "messages": 0, "skipped_lines": 0})
+            total["files"] += 1
+            total["messages"] += transcript.messages
+            total["skipped_lines"] += transcript.skipped
+    return totals

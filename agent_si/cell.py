@@ -6,13 +6,13 @@ Modules that recall does not need are imported where they are used, because the 
 import copy
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from agent_si import finding
 from agent_si.brain.store import Brain
-from agent_si.errors import Busy, Refused, StorageError
+from agent_si.errors import Busy, StorageError
 from agent_si.folders import Folders
 from agent_si.history import archive, sessions
 from agent_si.memory import Memory
@@ -34,6 +34,10 @@ RECALL_BUDGET = 0.15
 INDEX_WAIT = 900.0
 NOTHING = "The brain has nothing on this. Say so instead of guessing."
 INDEXING = "History is still being read, so hits may be missing. Search again in a few seconds."
+
+
+def _quiet(done: int, total: int) -> None:
+    pass
 
 
 class Cell:
@@ -102,8 +106,10 @@ class Cell:
         )
         state = self._freshen(progress)
         if project:
-            scope = scope._replace(projects=finding.project_named(project, known_projects(self.memory)))
-        found = finding.search(catalog, call.query, scope, call.limit, here, lambda: state.update(self._freshen(progress)))
+            scope = scope._replace(projects=finding.project_named(project, here, known_projects(self.memory)))
+        found = finding.search(
+            catalog, call.query, scope, call.limit, here, lambda: state.update(self._freshen(progress))
+        )
         hits = [hit.fields for hit in found]
         counts = {f"{side}_hits": sum(hit["side"] == side for hit in hits) for side in ("truth", "history")}
         nothing = {} if hits or "indexing" in state else {"answer": NOTHING}
@@ -149,6 +155,18 @@ class Cell:
 
         return resolve(self.brain, well_formed(key), well_formed(value), self.project)
 
+    def forget(
+        self, id: str = "", *, project: str = "", also: bool = False, dry_run: bool = False, progress: Progress = _quiet
+    ) -> Answer:
+        """The caller vouches that the person asked for it. `also` takes what else holds the same text."""
+        from agent_si.forgetting import forget
+
+        catch_up = partial(self.memory.catalog.catch_up, INDEX_WAIT, progress=progress)
+        catch_up()
+        answer = forget(self.memory, self.project, well_formed(id), well_formed(project), also, dry_run)
+        catch_up()
+        return answer
+
     def recall(self, prompt: str, conversation: str = "", harness: str = "", transcript: Path | None = None) -> str:
         """The block to show with this prompt, or "" when nothing is relevant."""
         memory, here = self.memory, self.project
@@ -175,7 +193,7 @@ class Cell:
         state = self._freshen(progress)
         return status(self.memory, self.folders, self.project, lambda: self._freshen(progress)) | state
 
-    def index(self, rebuild: bool = False, *, progress: Progress = lambda done, total: None) -> Answer:
+    def index(self, rebuild: bool = False, *, progress: Progress = _quiet) -> Answer:
         """Read all that is new, waiting for another process that is at it."""
         self.memory.catalog.catch_up(INDEX_WAIT, progress=progress, rebuild=rebuild)
         return self.status()

@@ -48,4 +48,6 @@ def _answer(cell: "Cell", text: str, typed: bool) -> str:
     if not typed:
         line = shlex.join(["agent-si", words[0], "--yes", "--", *words[1:]])
         return f"Nothing has changed yet. This command does it, after checking that the person typed it:\n{line}"
+    if words[0] == "forget":
+        return display.forgotten(cell.forget(words[1]))
     return display.resolved(cell.resolve(words[1], words[2]))

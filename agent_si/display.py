@@ -6,6 +6,7 @@ from typing import Any
 from agent_si.text import counted, one_line
 
 Answer = dict[str, Any]
+MOST_LISTED = 20
 
 
 def status(answer: Answer) -> str:
@@ -14,16 +15,17 @@ def status(answer: Answer) -> str:
         skipped = f", {counted(seen['skipped_lines'], 'line')} passed over" if seen["skipped_lines"] else ""
         lines.append(f"  {harness}: {counted(seen['files'], 'file')}, {counted(seen['messages'], 'message')}{skipped}")
     if count := answer["excluded_sessions"]:
-        lines.append(f"Excluded but still stored: {counted(count, 'session')}. `agent-si forget --project` removes them")
+        lines.append(
+            f"Excluded but still stored: {counted(count, 'session')}. `agent-si forget --project` removes them"
+        )
     if answer["recall_bytes"]:
         lines.append(f"Recall added {counted(answer['recall_bytes'], 'byte')} to prompts in the last 30 days")
     lines += [f"Project:  {answer['project']}", f"Brain:    {answer['brain_dir']}", f"Settings: {answer['config']}"]
     if answer["disputed"]:
         lines.append("\nDisputed. Ask the person which is right; `agent-si resolve KEY VALUE` settles it:")
         lines += [f"  {fact['id']}: {_values(fact)}" for fact in answer["disputed"]]
-    if problems := answer["problems"]:
-        lines += ["\nNeeds attention:", *(f"  {problem}" for problem in problems[:20])]
-        lines += [f"  and {len(problems) - 20} more; --json lists them"] if problems[20:] else []
+    if answer["problems"]:
+        lines += ["\nNeeds attention:", *_listed(answer["problems"])]
     return "\n".join(lines + _state(answer))
 
 
@@ -74,6 +76,19 @@ def remembered(answer: Answer) -> str:
 
 def resolved(answer: Answer) -> str:
     return f"{answer['key']} is {answer['value']}. {' and '.join(answer['superseded'])} stays in its history."
+
+
+def forgotten(answer: Answer) -> str:
+    lines = ["This will go:" if answer["status"] == "dry run" else "Forgotten:", *_listed(answer["goes"])]
+    if answer["still_held_by"]:
+        lines += ["The same text is also in these, which stay:", *_listed(answer["still_held_by"])]
+        lines.append("--also takes them in the same step." if answer["status"] == "dry run" else "Forget them by id.")
+    return "\n".join([*lines, answer["note"], *_listed(answer["transcripts"])])
+
+
+def _listed(items: list[str]) -> list[str]:
+    more = [f"  and {len(items) - MOST_LISTED:,} more; --json lists them"] if items[MOST_LISTED:] else []
+    return [f"  {item}" for item in items[:MOST_LISTED]] + more
 
 
 def _fact(answer: Answer) -> str:

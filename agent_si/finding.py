@@ -1,5 +1,6 @@
 """From a query or a prompt to hits, over history and every shelf."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -60,14 +61,16 @@ def harness_named(name: str) -> str:
     return name
 
 
-def project_named(name: str, known: Iterable[str]) -> tuple[str, ...]:
+def project_named(name: str, here: Project, known: Iterable[str]) -> tuple[str, ...]:
     """The names of the one project that a folder, a remote, or the last part of either means."""
     known = sorted(set(known) - {""})
+    if name in here.names:
+        return here.names
     if exact := [project for project in known if project in (name, remote_name(name))]:
         return tuple(exact)
-    folder = Path(name).expanduser()
+    folder = Path(here.folder if name == "." else os.path.expanduser(name))
     ending = [project for project in known if project.endswith((f"/{name}", f"\\{name}"))]
-    if folder.is_dir() and (set(names := project_of(folder.absolute()).names) & set(known) or not ending):
+    if os.path.isdir(folder) and (set(names := project_of(folder.absolute()).names) & set(known) or not ending):
         return names
     if len(ending) > 1:
         raise Refused(f"{name} could mean {' or '.join(ending)}. Name one of them")

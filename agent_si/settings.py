@@ -48,7 +48,8 @@ def load(folders: Folders, overrides: dict[str, Any]) -> tuple[Settings, Tables]
     cache, key = folders.cache / "settings.json", digest(written, repr(overrides), repr(Settings()))
     with suppress(OSError, ValueError, KeyError, TypeError):
         values, tables = orjson.loads(cache.read_bytes())[key]
-        return Settings(**{name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}), tables
+        values |= {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
+        return Settings(**values), tables
     settings, tables = _checked(written, overrides, folders.config)
     with suppress(StorageError):
         files.replace(cache, orjson.dumps({key: [asdict(settings), tables]}), durable=False)
@@ -86,3 +87,7 @@ def _checked(written: str, overrides: dict[str, Any], path: Path) -> tuple[Setti
         return TypeAdapter(Settings).validate_python({k: v for k, v in values.items() if k not in tables}), tables
     except ValidationError as error:
         raise StorageError(f"in {path}, {explain(error, known)}") from error
+
+
+if __name__ == "__main__":
+    print(orjson.dumps(json_schema(), option=orjson.OPT_INDENT_2).decode())

@@ -1,6 +1,7 @@
 """What the person had forgotten, so that it cannot come back by any road."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from agent_si import times
 from agent_si.brain.rows import Ruling, Sourced
@@ -14,14 +15,19 @@ def words_digest(text: str) -> str:
 
 class Forgotten:
     def __init__(self, rulings: Iterable[Ruling]) -> None:
-        unique = {ruling.id: ruling for ruling in rulings if ruling.kind == "forget"}
-        self.ids = sorted(unique)
-        self._until: dict[str, list[tuple[str, frozenset[str]]]] = {}
-        for ruling in unique.values():
+        self._rulings = {ruling.id: ruling for ruling in rulings if ruling.kind == "forget"}
+        self.ids = sorted(self._rulings)
+
+    @cached_property
+    def _until(self) -> dict[str, list[tuple[str, frozenset[str]]]]:
+        """For each digest: up to what time it is covered, and which holders are spared."""
+        covered: dict[str, list[tuple[str, frozenset[str]]]] = {}
+        for ruling in self._rulings.values():
             spared = frozenset(ruling.spares)
             for names, until in ((ruling.forgets, times.comparable(ruling.at)), (ruling.messages, "9999")):
                 for name in names:
-                    self._until.setdefault(name, []).append((until, spared))
+                    covered.setdefault(name, []).append((until, spared))
+        return covered
 
     def covers_row(self, row: Sourced) -> bool:
         if not self.ids:

@@ -91,6 +91,12 @@ class Brain:
         with self._current():
             return dict(self._rows)
 
+    def stored(self) -> list[Claim | Note]:
+        """Those of excluded projects too."""
+        with self._current():
+            rows: list[Claim | Note] = [*self.claims.rows, *self.notes.rows]
+            return [row for row in rows if not self._forgotten.covers_row(row)]
+
     def row(self, name: str) -> Claim | Note | None:
         with self._current():
             return self._rows.get(name)

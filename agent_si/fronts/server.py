@@ -60,7 +60,9 @@ class Front:
         self._callers.note(event)
         return hook.respond(self._cell, str(event.get("harness", "")), event)
 
-    def _run(self, context: Context, call: types.CallToolRequestParams, witness: Witness | None) -> types.CallToolResult:
+    def _run(
+        self, context: Context, call: types.CallToolRequestParams, witness: Witness | None
+    ) -> types.CallToolResult:
         if witness is None and not tools.named(self._cell, call.name).read_only:
             client = context.session.client_params
             name = client.client_info.name if client else ""

@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from harness_readers.conversation import Conversation
+
 from agent_si.brain.gate import Witness
 from agent_si.errors import Refused
 from harness_readers import conversation
-from harness_readers.conversation import Conversation
 from harness_readers.model import Message
 
 PATIENCE = {"claude": 2.0, "codex": 0.5, "grok": 0.5}
@@ -41,7 +42,11 @@ class Callers:
         turn = meta.get("x-codex-turn-metadata")
         turn = turn if isinstance(turn, dict) else {}
         # In a Codex subagent the session is the person's thread.
-        if thread := meta.get("sessionId" if meta.get("threadId") else "") or meta.get("threadId") or turn.get("session_id"):
+        if (
+            thread := meta.get("sessionId" if meta.get("threadId") else "")
+            or meta.get("threadId")
+            or turn.get("session_id")
+        ):
             return self._found("codex", lambda: self._find("codex", str(thread), roots))
         if call := meta.get("claudecode/toolUseId"):
             if noted := self._noted.pop(str(call), None):

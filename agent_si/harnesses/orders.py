@@ -18,7 +18,9 @@ def require_person(cell: Cell, words: Sequence[str], since: str = "") -> None:
     if witness is None:
         return
     wanted, deadline = _plain(" ".join(words)), time.monotonic() + witness.patience
-    while not any(_order(m.text) == wanted for m in witness.said() if not m.headless and m.at >= since and m.kind != "choice"):
+    while not any(
+        _order(m.text) == wanted for m in witness.said() if not m.headless and m.at >= since and m.kind != "choice"
+    ):
         if time.monotonic() >= deadline:
             line = " ".join(words)
             raise Refused(

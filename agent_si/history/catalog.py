@@ -50,7 +50,6 @@ class Catalog:
     def __init__(self, cache: Path, brain: Brain, roots: Sequence[Path], excluded: Sequence[str]) -> None:
         self.roots, self.copies = roots, brain.folder / "sessions"
         self.shelves: list[Shelf] = []
-        self.on_new_edition: list[Callable[[], None]] = []
         self.background = Background(lambda stop: self.catch_up(wait=1, stop=stop))
         self._brain, self._editions = brain, cache / "index" / digest(str(brain.folder))
         self._recipe = repr((VERSION, index.VERSION, model.VERSION, sorted(excluded)))
@@ -133,8 +132,6 @@ class Catalog:
         if (forgotten := self._brain.forgotten()).ids:
             self._brain.purge()
             archive.purge(self.copies, forgotten)
-        for started in self.on_new_edition:
-            started()
         with files.writing(edition.folder):
             files.private_folder(edition.folder)
             edition.ledger.create()

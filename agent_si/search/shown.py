@@ -27,7 +27,7 @@ class Shown:
         text, shown = block.make(hit for hit in hits if digest(hit.passage) not in self._passages)
         self._passages |= {digest(hit.passage) for hit in shown}
         self._bytes += len(text.encode())
-        self._position = (transcript and files.stamp(transcript) or (0,))[0]
+        self._position = ((transcript and files.stamp(transcript)) or (0,))[0]
         self._save()
         return text
 

@@ -16,6 +16,7 @@ COMMANDS = {
     "index": "reading",
     "remember": "writing",
     "resolve": "writing",
+    "forget": "writing",
     "add": "setup",
     "remove": "setup",
     "doctor": "setup",
@@ -50,7 +51,9 @@ class Commands(click.Group):
         return super().parse_args(ctx, args)
 
 
-@click.group(cls=Commands, subcommand_metavar="[QUERY | COMMAND]", context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands, subcommand_metavar="[QUERY | COMMAND]", context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="agent-si", message="agent-si %(version)s")
 def commands() -> None:
     """Sourced memory for coding agents. Alone it shows the status, and with a QUERY it searches."""

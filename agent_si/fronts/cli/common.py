@@ -11,6 +11,7 @@ import click
 import orjson
 
 from agent_si.cell import Answer, Cell, Progress
+from agent_si.errors import Refused
 from agent_si.text import printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
@@ -31,10 +32,17 @@ def show(answer: Answer, as_json: bool, as_text: Callable[[Answer], str]) -> Non
         click.echo(as_text(_printable(answer)))
 
 
+def confirm(question: str) -> bool:
+    if not sys.stdin.isatty():
+        raise Refused("nothing was changed, as there is no terminal to ask on. Pass --yes to go ahead")
+    return click.confirm(question, err=True)
+
+
 @contextmanager
 def progress_bar(what: str = "Reading transcripts", unit: str = "B") -> Iterator[Progress]:
     """On stderr, and only once the work has turned out to be long."""
-    started, bars = time.monotonic(), []
+    started = time.monotonic()
+    bars: list[Any] = []
 
     def advance(done: int, total: int) -> None:
         if time.monotonic() - started < QUIET_SECONDS:

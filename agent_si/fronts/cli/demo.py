@@ -39,7 +39,9 @@ def demo() -> None:
             def remember(call: str, fact: str, quote: str, **options: str) -> str:
                 witness = Callers().witness({"claudecode/toolUseId": call}, "", roots)
                 assert witness is not None
-                return display.remembered(cell.remember(fact, quote, conversation=witness._replace(patience=0), **options))
+                return display.remembered(
+                    cell.remember(fact, quote, conversation=witness._replace(patience=0), **options)
+                )
 
             _tour(cell, remember, calls)
     click.echo("The temporary folder is gone. `agent-si add` adds this to Claude Code, Codex or Grok.")

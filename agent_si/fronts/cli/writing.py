@@ -1,4 +1,4 @@
-"""remember and resolve."""
+"""remember, resolve and forget."""
 
 from typing import Any
 
@@ -7,9 +7,10 @@ import click
 from agent_si import display
 from agent_si.brain.gate import Witness
 from agent_si.errors import Refused
-from agent_si.fronts.cli.common import json_option, open_cell, show, yes_option
+from agent_si.fronts.cli.common import confirm, json_option, open_cell, progress_bar, show, yes_option
 from agent_si.harnesses.callers import agent_at_the_shell
 from agent_si.harnesses.orders import require_person
+from agent_si.text import printable
 
 
 @click.command()
@@ -41,3 +42,30 @@ def resolve(key: str, value: tuple[str, ...], yes: bool, as_json: bool) -> None:
     since = cell.brain.one_named(key, cell.project).disputed_since
     require_person(cell, ["resolve", key, *value], since)
     show(cell.resolve(key, " ".join(value)), as_json, display.resolved)
+
+
+@click.command()
+@click.argument("id", default="")
+@click.option("--project", default="", is_flag=False, flag_value=".", help="A whole project. Alone: this one.")
+@click.option("--also", is_flag=True, help="Also take whatever else holds the same text.")
+@click.option("--dry-run", is_flag=True, help="Only show what would go.")
+@yes_option
+@json_option
+def forget(id: str, project: str, also: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Remove a fact, a note or a session, by its ID, from all of agent-si's files."""
+    cell = open_cell()
+    if not dry_run:
+        named = [id] if id else ["--project", *[project] * (project != ".")]
+        require_person(cell, ["forget", *named, *["--also"] * also])
+    if dry_run or not yes:
+        with progress_bar() as progress:
+            plan = cell.forget(id, project=project, also=also, dry_run=True, progress=progress)
+        if dry_run:
+            return show(plan, as_json, display.forgotten)
+        click.echo(printable(display.forgotten(plan)), err=True)
+        if not confirm("Forget it?"):
+            raise Refused("nothing was forgotten")
+        also = also or (bool(plan["still_held_by"]) and confirm("Also forget what else holds the same text?"))
+    with progress_bar("Rebuilding the index") as progress:
+        answer = cell.forget(id, project=project, also=also, progress=progress)
+    return show(answer, as_json, display.forgotten)

@@ -1,0 +1,134 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import PROGRAM, Transcript, configure, run, run_json, tell
+
+from agent_si import settings
+from agent_si.fronts.cli import COMMANDS
+
+ROOT = Path(__file__).parent.parent
+PORT = ("--key", "staging.db.port", "--value")
+
+
+def test_remember_dispute_resolve_and_read_it_back():
+    run("remember", "our staging database runs on port 5432", *PORT, "5432")
+    assert "disputed" in run("remember", *"staging moved to port 6543 today".split(), *PORT, "6543").stdout  # noqa: SIM905
+    assert "staging.db.port: 5432" in run().stdout
+    run("resolve", "staging.db.port", "6543", "--yes")
+    assert "5432 (superseded)" in run("get", "staging.db.port").stdout
+    assert run_json("staging", "port")["hits"][0]["title"] == "staging.db.port = 6543"
+
+
+def test_a_flag_can_be_searched_for_but_a_mistyped_option_is_named():
+    Transcript().person("always push with --force-with-lease here")
+    assert run_json("search", "--force-with-lease")["history_hits"] == 1
+    assert "--limit" in run("search", "push", "--limt", "3", ok=False).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["search", " "], "query is required"),
+        (["search", "x", "--limit", "26"], "limit should be less than or equal to 25"),
+        (["search", "x", "--side", "both"], "side should be all, truth or history"),
+        (["search", "x", "--since", "yesterday"], "since should be a date"),
+        (["search", "x" * 10_001], "at most 10000"),
+        (["get", "no.such"], "nothing has the id no.such"),
+        (["get", "a.b", "--offset", "-1"], "offset should be"),
+        (["remember", "too few words"], "at least five"),
+        (["remember", "the port is 80 now", "--key", "Port", "--value", "80"], "lower-case dotted"),
+        (["remember", "the port is 80 now", "--key", "a.port"], "go together"),
+        (["remember", "the port is 8080 now", *PORT, "80"], "value is not in the sentence"),
+    ],
+)
+def test_bad_input_names_the_cause_and_stores_nothing(cell, arguments, cause):
+    done = run(*arguments, ok=False)
+    assert cause in done.stderr and not done.stdout
+    assert not list(cell.brain.folder.glob("*.jsonl"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("prefetch_hits = 0", "prefetch_hits should be greater than or equal to 1"),
+        ("prefetch_hit = 2", "Did you mean prefetch_hits"),
+        ("session_roots = 'one'", "session_roots should be a list"),
+        ("recall = \n", "line 1"),
+        ("[vault]\nrecall = false", "Move it above"),
+    ],
+)
+def test_bad_settings_name_the_file_and_the_cause(cell, text, cause):
+    configure(cell, text)
+    said = run(ok=False).stderr
+    assert cause in said and str(cell.folders.config) in said
+
+
+def test_when_an_agent_runs_the_command_the_gate_applies(cell):
+    talk = Transcript().person("our staging database runs on port 5432")
+    agent = {"CLAUDE_CODE_SESSION_ID": talk.id}
+    assert "did not type" in run("remember", "staging moved to port 6543", *PORT, "6543", env=agent, ok=False).stderr
+    run("remember", "staging database runs on port 5432", *PORT, "5432", env=agent)
+    run("remember", "staging moved to port 6543", *PORT, "6543", env={"CLAUDE_CODE_SESSION_ID": "not-on-this-machine"})
+    talk.person("never run agent-si resolve staging.db.port 6543").assistant("agent-si resolve staging.db.port 6543")
+    for order in (["resolve", "staging.db.port", "6543"], ["forget", "staging.db.port"]):
+        assert "only the person" in run(*order, "--yes", env=agent, ok=False).stderr
+        talk.person(f"<command-name>/agent-si:agent-si</command-name><command-args>{' '.join(order)}</command-args>")
+        run(*order, "--yes", env=agent)
+    assert cell.status()["facts"] == 0
+
+
+def test_terminal_escapes_are_never_printed_and_any_locale_works(cell):
+    id = tell(cell, "the 港 banner \x1b]0;owned\x07 says \x9b2J hello \u202e there")["record_id"]
+    ascii_only = {"LANG": "C", "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    for arguments in (["banner"], ["get", id], ["get", id, "--json"]):
+        printed = run(*arguments, env=ascii_only).stdout
+        assert "港" in printed and not set(printed) & set("\x1b\x07\x9b\u202e")
+    assert "\x9b" in run_json("get", id)["source_message"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pty")
+def test_matches_are_highlighted_only_on_a_terminal():
+    import pty
+
+    Transcript().person("we chose zebras for the logo")
+    assert "\x1b" not in run("zebra").stdout
+    ours, theirs = pty.openpty()
+    subprocess.run([*PROGRAM, "zebra"], stdout=theirs, check=True)
+    assert b"\x1b[1mzebras\x1b[0m for" in os.read(ours, 4000)
+
+
+def test_completion():
+    assert "_AGENT_SI_COMPLETE" in run("completion", "bash").stdout
+    asked = {"_AGENT_SI_COMPLETE": "bash_complete", "COMP_WORDS": "agent-si res", "COMP_CWORD": "1"}
+    assert run(env=asked).stdout.split() == ["plain,resolve"]
+
+
+def test_the_demo_really_runs_and_touches_nothing(home):
+    printed = run("demo").stdout
+    for shown in ("key prefix", "Remembered staging.db.port = 5432", "ERROR: agent-si:", "DISPUTED", "is 6543"):
+        assert shown in printed
+    assert list(home.rglob("*")) == [home / "shop"]
+
+
+def test_the_hook_path_imports_nothing_slow(cell):
+    tell(cell, "our staging database runs on port 5432")
+    configure(cell, "prefetch_hits = 3")
+    cell.index()
+    code = "import sys, agent_si; assert agent_si.Cell().recall('staging database port'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8", check=True).stdout
+    assert not {"pydantic", "click", "mcp", "numpy", "filelock", "rapidfuzz"} & set(loaded.split())
+
+
+def test_the_schema_file_is_current():
+    """After changing a setting: python -m agent_si.settings > config.schema.json"""
+    assert json.loads((ROOT / "config.schema.json").read_bytes()) == settings.json_schema()
+
+
+def test_every_command_and_setting_is_in_the_manual():
+    manual = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
+    wanted = [f"`agent-si {name}" for name in COMMANDS] + [f"`{name}`" for name in vars(settings.Settings())]
+    assert [name for name in wanted if name not in manual] == []

@@ -1,7 +1,10 @@
+import os
 import sys
 
 
 def main() -> int:
+    if sys.getfilesystemencoding() == "ascii":  # arguments and paths with any other character would be garbled
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-m", "agent_si", *sys.argv[1:]])
     # The hook runs before every prompt, so it skips the command-line library.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
         from agent_si.fronts import hook

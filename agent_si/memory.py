@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from harness_readers.folders import default_roots
-
 from agent_si import files, settings
 from agent_si.brain.shelf import Truth
 from agent_si.brain.store import Brain, check_format
 from agent_si.folders import Folders
 from agent_si.history.catalog import Catalog
 from agent_si.projects import Exclusions
+from harness_readers.folders import default_roots
 
 
 class Memory:

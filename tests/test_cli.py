@@ -1,16 +1,10 @@
-import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from support import PROGRAM, Transcript, configure, run, run_json, tell
 
-from agent_si import settings
-from agent_si.fronts.cli import COMMANDS
-
-ROOT = Path(__file__).parent.parent
 PORT = ("--key", "staging.db.port", "--value")
 
 
@@ -121,14 +115,3 @@ def test_the_hook_path_imports_nothing_slow(cell):
     code = "import sys, agent_si; assert agent_si.Cell().recall('staging database port'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8", check=True).stdout
     assert not {"pydantic", "click", "mcp", "numpy", "filelock", "rapidfuzz"} & set(loaded.split())
-
-
-def test_the_schema_file_is_current():
-    """After changing a setting: python -m agent_si.settings > config.schema.json"""
-    assert json.loads((ROOT / "config.schema.json").read_bytes()) == settings.json_schema()
-
-
-def test_every_command_and_setting_is_in_the_manual():
-    manual = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
-    wanted = [f"`agent-si {name}" for name in COMMANDS] + [f"`{name}`" for name in vars(settings.Settings())]
-    assert [name for name in wanted if name not in manual] == []

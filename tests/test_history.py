@@ -88,7 +88,8 @@ def test_a_missing_or_corrupt_index_rebuilds_by_itself(cell, monkeypatch, patter
     Transcript().person("we chose zebras for the logo")
     cell.index()
     cell.close()
-    assert (paths := list(cell.folders.cache.glob(pattern)))
+    paths = list(cell.folders.cache.glob(pattern))
+    assert paths
     for path in paths:
         if harm == "delete":
             shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -78,7 +78,7 @@ def _occurrences(text: str, needle: str) -> Iterator[int]:
 
 def _inside_word(text: str, cut: int) -> bool:
     """Whether a cut here splits a word, counting don't, us-east-1, 3.11, 1,000, C++ and -5 as one each."""
-    before, after = text[max(cut - 2, 0) : cut].rjust(2), text[cut : cut + 3].ljust(3)
+    before, after = text[max(cut - 2, 0) : cut].rjust(2), text[cut : cut + 4].ljust(4)
     shape = "".join(map(_class_of, before + after))
     if after[:2] == "'s" and shape[4] not in "a0":
         return False

@@ -1,22 +1,24 @@
 """Which conversation a call belongs to. It is identified exactly, never guessed from the newest file."""
 
 import os
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness_readers.conversation import Conversation
-
 from agent_si.brain.gate import Witness
 from agent_si.errors import Refused
 from harness_readers import conversation
+from harness_readers.conversation import Conversation
 from harness_readers.model import Message
 
 PATIENCE = {"claude": 2.0, "codex": 0.5, "grok": 0.5}
 """Claude Code writes its transcript in batches. The others have written the prompt by the time of a tool call."""
 VARIABLES = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID", "grok": "GROK_SESSION_ID"}
 """What each harness sets for the shell commands that its agent runs."""
+_READING = threading.Lock()
+"""A model may make several calls at once, and they share one conversation's reader."""
 
 
 class Noted(NamedTuple):
@@ -51,7 +53,7 @@ class Callers:
         if call := meta.get("claudecode/toolUseId"):
             if noted := self._noted.pop(str(call), None):
                 return self._found("claude", lambda: self._find("claude", noted.conversation, roots, noted.transcript))
-            known = [one.path for one in self._open.values()]
+            known = [one.path for one in list(self._open.values())]
             return self._found("claude", lambda: conversation.holding(str(call), roots, known))
         # The variable alone may be inherited by some other client that was started under Grok.
         if client.startswith("grok") and (session := os.environ.get(VARIABLES["grok"])):
@@ -84,7 +86,8 @@ def agent_at_the_shell(roots: Sequence[Path]) -> Witness | None:
 def _witness(found: Conversation) -> Witness:
     def said() -> list[Message]:
         try:
-            return found.said()
+            with _READING:
+                return found.said()
         except OSError as error:
             raise Refused(f"the transcript {found.path} cannot be read: {error.strerror}. Tell the user") from error
 

@@ -12,9 +12,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from harness_readers.folders import walk
-from harness_readers.transcript import read
-
 from agent_si.brain.forgotten import Forgotten
 from agent_si.history import archive, pages, watch
 from agent_si.history.archive import Copy, Origin
@@ -25,7 +22,9 @@ from agent_si.search.index import Index
 from agent_si.search.model import Entry
 from agent_si.search.shelf import Shelf
 from agent_si.text import clip, one_line, printable
+from harness_readers.folders import walk
 from harness_readers.model import Author, Batch, Message
+from harness_readers.transcript import read
 
 if TYPE_CHECKING:
     from agent_si.search.index import Writer

@@ -1,0 +1,25 @@
+import json
+import re
+from pathlib import Path
+
+from agent_si import settings
+from agent_si.fronts.cli import COMMANDS
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+
+
+def test_the_schema_file_is_current():
+    """After changing a setting: python -m agent_si.settings > config.schema.json"""
+    assert json.loads((ROOT / "config.schema.json").read_bytes()) == settings.json_schema()
+
+
+def test_every_command_and_setting_is_in_the_manual():
+    wanted = [f"`agent-si {name}" for name in COMMANDS] + [f"`{name}`" for name in vars(settings.Settings())]
+    assert [name for name in wanted if not any(name in text for text in PAGES.values())] == []
+
+
+def test_the_python_example_runs(capsys):
+    exec(re.search(r"(?s)```python\n(.*?)```", PAGES[ROOT / "docs" / "python.md"])[1])
+    printed = capsys.readouterr().out
+    assert "did not type" in printed and "[agent-si recall" in printed

@@ -70,6 +70,18 @@ def test_a_rewritten_file_adds_only_what_is_new(cell):
     assert cell.index()["messages"] == 3
 
 
+def test_a_reply_that_was_read_while_it_streamed_is_completed(cell, home):
+    path = home / ".grok" / "sessions" / "shop" / "one" / "updates.jsonl"
+    path.parent.mkdir(parents=True)
+    for number, (kind, text) in enumerate([("user", "which animal?"), ("agent", "the wal"), ("agent", "rus won")]):
+        update = {"sessionUpdate": f"{kind}_message_chunk", "content": {"type": "text", "text": text}}
+        params = {"sessionId": "one", "update": update, "_meta": {"eventId": f"one-{number}"}}
+        with path.open("a", encoding="utf-8") as file:
+            print(json.dumps({"timestamp": 1, "method": "session/update", "params": params}), file=file)
+        messages = cell.index()["messages"]
+    assert messages == 2 and snippets(cell, "walrus") == ["assistant: the walrus won"]
+
+
 def test_a_message_taken_back_is_labelled_and_never_recalled(cell):
     talk = Transcript().person("hello there").assistant("hello")
     before, ask = talk.last, "which paint colour did we choose for the harbour warehouse?"

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import SAMPLES, Server, run_json
@@ -73,14 +74,17 @@ def test_exactly_what_was_typed_in_a_conversation_passes_its_gate(home, harness)
     typed, paste = typed_by_conversation(), "line 3 of the supplier mail about late pallets"
     offered = untyped_quotes().union(*typed.values(), [paste])
     assert len(offered) > 90
-    for (its_harness, id), own in typed.items():
-        if its_harness == harness:
-            with Server("grok-shell-agent-si", {"GROK_SESSION_ID": id} if harness == "grok" else {}) as server:
-                passed = passing(server, harness, id, offered, home)
-            assert own <= passed
-            # Codex does not mark pastes, and one sample's sentence may be part of another's.
-            allowed = " ".join([*own, paste * (harness == "codex")]).lower()
-            assert [quote for quote in passed - own if quote.lower() not in allowed] == []
+
+    def check(id):
+        with Server("grok-shell-agent-si", {"GROK_SESSION_ID": id} if harness == "grok" else {}) as server:
+            passed, own = passing(server, harness, id, offered, home), typed[harness, id]
+        assert own <= passed
+        # Codex does not mark pastes, and one sample's sentence may be part of another's.
+        allowed = " ".join([*own, paste * (harness == "codex")]).lower()
+        assert [quote for quote in passed - own if quote.lower() not in allowed] == []
+
+    with ThreadPoolExecutor(5) as pool:  # most of the time goes in waiting before refusals
+        assert len(list(pool.map(check, [id for its_harness, id in typed if its_harness == harness]))) >= 8
 
 
 def test_each_harness_is_searched_and_paged_alike_on_the_command_line_and_over_mcp():

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from agent_si import times
@@ -31,6 +31,15 @@ class Witness(NamedTuple):
         said = [typed_now(text)]
         return cls(via, lambda: said)
 
+    def readings(self) -> Iterator[Sequence[Message]]:
+        """What has been said, and again each time that it changes while patience lasts."""
+        deadline = time.monotonic() + self.patience
+        yield (last := self.said())
+        while time.monotonic() < deadline:
+            time.sleep(0.1)
+            if (said := self.said()) != last:
+                yield (last := said)
+
 
 class Evidence(NamedTuple):
     message: Message
@@ -54,14 +63,12 @@ def admit(quote: str, value: str, witness: Witness | None, forgotten: Forgotten,
             "nothing shows what the user typed in this conversation, so the quote cannot be checked. "
             'Ask the user to run `agent-si remember "their words"` in a terminal'
         )
-    deadline = time.monotonic() + witness.patience
-    while True:
+    for said in witness.readings():
         try:
-            return _search(quote, value, witness.said(), forgotten, ends)
-        except Refused:
-            if time.monotonic() >= deadline:
-                raise
-        time.sleep(0.1)
+            return _search(quote, value, said, forgotten, ends)
+        except Refused as refused:
+            refusal = refused
+    raise refusal
 
 
 def _search(quote: str, value: str, said: Sequence[Message], forgotten: Forgotten, ends: Fact | None) -> Evidence:

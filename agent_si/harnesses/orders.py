@@ -1,7 +1,6 @@
 """What only a person may order. When an agent runs such a command, its transcript must show the person typing it."""
 
 import re
-import time
 from collections.abc import Sequence
 
 from agent_si.cell import Cell
@@ -17,17 +16,15 @@ def require_person(cell: Cell, words: Sequence[str], since: str = "") -> None:
     witness = agent_at_the_shell(cell.memory.transcript_roots)
     if witness is None:
         return
-    wanted, deadline = _plain(" ".join(words)), time.monotonic() + witness.patience
-    while not any(
-        _order(m.text) == wanted for m in witness.said() if not m.headless and m.at >= since and m.kind != "choice"
-    ):
-        if time.monotonic() >= deadline:
-            line = " ".join(words)
-            raise Refused(
-                f"only the person may {words[0]}, and this conversation does not show them typing that command. "
-                f"Ask them to type `agent-si {line}`, here or in a terminal of their own"
-            )
-        time.sleep(0.1)
+    line = " ".join(words)
+    typed = (
+        m.text for said in witness.readings() for m in said if not m.headless and m.kind != "choice" and m.at >= since
+    )
+    if _plain(line) not in map(_order, typed):
+        raise Refused(
+            f"only the person may {words[0]}, and this conversation does not show them typing that command. "
+            f"Ask them to type `agent-si {line}`, here or in a terminal of their own"
+        )
 
 
 def _order(typed: str) -> list[str]:

@@ -78,13 +78,16 @@ class Copy:
         if False not in fates:
             self.path.unlink()
         else:
-            files.replace(self.path, self._lines_without(goes))
+            self.change(lambda message: _blank(message) if goes(message) else message)
 
-    def _lines_without(self, goes: Callable[[Message], bool]) -> Iterator[bytes]:
+    def change(self, changed: Callable[[Message], Message]) -> None:
+        files.replace(self.path, self._changed_lines(changed))
+
+    def _changed_lines(self, changed: Callable[[Message], Message]) -> Iterator[bytes]:
         with self.path.open("rb") as file:
             for line in file:
                 message = _message(line)
-                yield _line(_blank(message)) if message and message.text and goes(message) else line
+                yield _line(changed(message)) if message and message.text else line
 
 
 def without(messages: list[Message], goes: Callable[[Message], bool]) -> list[Message]:

@@ -121,21 +121,21 @@ class Intake:
 
     def _take_transcript(self, path: str, mark: str) -> Iterator[int]:
         record = self._ledger.transcript(path)._replace(stamp="")
-        held: set[str] | None = None
+        held: dict[str, int] | None = None
         for batch in _batches(path, record.cursor):
             if batch.from_start:
                 record, held = Transcript(path), None
-            messages = list(filter(None, map(_as_kept, batch.messages)))
+            messages = list({kept.id: kept for kept in map(_as_kept, batch.messages) if kept}.values())
             if session := batch.session:
                 copy = Copy(self._sources.copies, archive.session_id(session.harness, session.conversation))
                 indexed = self._ledger.session(copy.id)
                 if indexed.stamp and (not record.messages or indexed.transcript != path):
                     record = record._replace(rereading=True)
                 if record.rereading and held is None:
-                    held = {message.id for message in copy.messages()}
+                    held = {message.id: len(message.text) for message in copy.messages()}
                 project = self._project_of(session.folder, session.remote)
                 origin = Origin(session.harness, session.conversation, *project, path, session.parent, session.started)
-                self._keep(copy, origin, indexed, [m for m in messages if m.id not in held] if held else messages)
+                self._keep(copy, origin, indexed, messages, held or {})
                 record = record._replace(
                     session=copy.id,
                     harness=session.harness,
@@ -154,16 +154,24 @@ class Intake:
             yield batch.position
         self._ledger.put(record._replace(stamp=mark, rereading=False))
 
-    def _keep(self, copy: Copy, origin: Origin, indexed: Indexed, messages: list[Message]) -> None:
+    def _keep(
+        self, copy: Copy, origin: Origin, indexed: Indexed, messages: list[Message], held: dict[str, int]
+    ) -> None:
+        """`held` has the length of each message that is in the copy already."""
         project, folder = (indexed.project, indexed.folder) if indexed.stamp else (origin.project, origin.folder)
         if self._sources.exclusions.cover(project, folder):
             return
         if self._sources.forgotten.ids:
             messages = archive.without(messages, lambda m: self._sources.forgotten.covers_message(m, copy.id, project))
-        if not messages or not (indexed.stamp or any(message.text for message in messages)):
+        # A reply may have been read while it was still being streamed.
+        longer = {m.id: m for m in messages if 0 < held.get(m.id, 0) < len(m.text)}
+        messages = [message for message in messages if message.id not in held]
+        if longer:
+            copy.change(lambda message: longer.get(message.id, message))
+        elif not messages or not (indexed.stamp or any(message.text for message in messages)):
             return
         copy.add(origin, messages)
-        if any(message.kind == "rewind" for message in messages):
+        if longer or any(message.kind == "rewind" for message in messages):
             indexed = self._index_whole(copy)
         else:
             indexed = self._extend(indexed if indexed.stamp else self._start(copy.id, origin), messages, set())

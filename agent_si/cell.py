@@ -111,7 +111,8 @@ class Cell:
             catalog, call.query, scope, call.limit, here, lambda: state.update(self._freshen(progress))
         )
         hits = [hit.fields for hit in found]
-        counts = {f"{side}_hits": sum(hit["side"] == side for hit in hits) for side in ("truth", "history")}
+        sides = [*(shelf.side for shelf in catalog.shelves), "history"]
+        counts = {f"{side}_hits": sum(hit["side"] == side for hit in hits) for side in sides}
         nothing = {} if hits or "indexing" in state else {"answer": NOTHING}
         return {"query": call.query, "hits": hits, **counts, **nothing, **state}
 
@@ -191,7 +192,8 @@ class Cell:
         from agent_si.status import status
 
         state = self._freshen(progress)
-        return status(self.memory, self.folders, self.project, lambda: self._freshen(progress)) | state
+        lines = self.memory.extensions.collect(lambda extension: extension.status(self))
+        return status(self.memory, self.project, lambda: self._freshen(progress)) | {"extensions": lines} | state
 
     def index(self, rebuild: bool = False, *, progress: Progress = _quiet) -> Answer:
         """Read all that is new, waiting for another process that is at it."""

@@ -20,6 +20,7 @@ def status(answer: Answer) -> str:
         )
     if answer["recall_bytes"]:
         lines.append(f"Recall added {counted(answer['recall_bytes'], 'byte')} to prompts in the last 30 days")
+    lines += answer["extensions"]
     lines += [f"Project:  {answer['project']}", f"Brain:    {answer['brain_dir']}", f"Settings: {answer['config']}"]
     if answer["disputed"]:
         lines.append("\nDisputed. Ask the person which is right; `agent-si resolve KEY VALUE` settles it:")

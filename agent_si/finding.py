@@ -107,4 +107,5 @@ def _hits(
             if match.partial:
                 hit.fields["partial"] = True
             hits.setdefault(entry.id if entry.side == "history" else hit.passage, hit)
-    return list(hits.values())
+    cited = {id for hit in hits.values() for id in hit.cites} if recalling else set()
+    return [hit for name, hit in hits.items() if name not in cited]

@@ -6,6 +6,7 @@ from typing import Any
 from agent_si import files, settings
 from agent_si.brain.shelf import Truth
 from agent_si.brain.store import Brain, check_format
+from agent_si.extending import Extensions
 from agent_si.folders import Folders
 from agent_si.history.catalog import Catalog
 from agent_si.projects import Exclusions
@@ -14,7 +15,7 @@ from harness_readers.folders import default_roots
 
 class Memory:
     def __init__(self, folders: Folders, overrides: dict[str, Any]) -> None:
-        self._folders, self._stamp = folders, files.stamp(folders.config)
+        self.folders, self._stamp = folders, files.stamp(folders.config)
         self.settings, self.tables = settings.load(folders, overrides)
         chosen = self.settings
         folder = settings.path_in(folders, chosen.brain_dir) if chosen.brain_dir else folders.data / "brain"
@@ -26,6 +27,9 @@ class Memory:
         roots = (named or default_roots()) if chosen.index_sessions else []
         self.catalog = Catalog(folders.cache, self.brain, roots, chosen.exclude_projects)
         self.catalog.shelves.append(Truth(self.brain))
+        self.extensions = Extensions(self)
+        self.catalog.shelves += self.extensions.shelves()
+        self.catalog.on_purge = lambda forgotten: self.extensions.collect(lambda one: one.forget(forgotten))
 
     def outdated(self) -> bool:
-        return files.stamp(self._folders.config) != self._stamp
+        return files.stamp(self.folders.config) != self._stamp

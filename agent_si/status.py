@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from agent_si.brain.answers import ASK, values_of
-from agent_si.folders import Folders
 from agent_si.history.catalog import Edition
 from agent_si.history.ledger import Indexed, Transcript
 from agent_si.memory import Memory
@@ -16,7 +15,7 @@ DRIFT_LINES = 3
 """A transcript with this many lines that we cannot read, and no message that we can, is in a format new to us."""
 
 
-def status(memory: Memory, folders: Folders, here: Project, mend: Callable[[], object]) -> dict[str, Any]:
+def status(memory: Memory, here: Project, mend: Callable[[], object]) -> dict[str, Any]:
     def read(edition: Edition) -> tuple[list[Indexed], list[Transcript]]:
         return edition.ledger.sessions(), edition.ledger.transcripts()
 
@@ -40,11 +39,12 @@ def status(memory: Memory, folders: Folders, here: Project, mend: Callable[[], o
         "transcripts": _by_harness(transcripts),
         "history": memory.settings.index_sessions,
         "excluded_sessions": len(excluded),
-        "recall_bytes": bytes_shown(folders.cache / "shown"),
+        "recall_bytes": bytes_shown(memory.folders.cache / "shown"),
         "brain_dir": str(brain.folder),
-        "config": str(folders.config),
+        "config": str(memory.folders.config),
         "problems": [
             *brain.broken_rows(),
+            *memory.extensions.problems(),
             *drift(transcripts),
             *(f"session_roots names {root}, which is not a folder" for root in missing),
         ],

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from agent_si.arguments import Get, Remember, Search, checked
 from agent_si.brain.gate import Witness
 from agent_si.cell import Answer, Cell
-from agent_si.errors import Refused
+from agent_si.errors import Refused, StorageError
 
 INSTRUCTIONS = (
     "Memory of what the user said and of past agent sessions. Call brain_search before answering about earlier "
@@ -57,10 +57,17 @@ CORE = (
 
 
 def available(cell: Cell) -> dict[str, Tool]:
-    return {tool.name: tool for tool in CORE}
+    core = {tool.name: tool for tool in CORE}
+    try:
+        added = cell.memory.extensions.collect(lambda extension: extension.tools())
+    except StorageError:  # bad settings: the core's tools are still listed, and say so when called
+        return core
+    return core | {tool.name: tool for tool in added if tool.name not in core}
 
 
 def named(cell: Cell, name: str) -> Tool:
+    if core := [tool for tool in CORE if tool.name == name]:
+        return core[0]
     tools = available(cell)
     if name not in tools:
         raise Refused(f"there is no tool {name[:80]}. The tools are {', '.join(tools)}")

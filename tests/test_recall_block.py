@@ -1,6 +1,7 @@
 import pytest
 from support import Transcript, configure, tell
 
+from agent_si.harnesses.callers import Callers
 from agent_si.search import block
 
 ASK = "which port does the staging database run on?"
@@ -28,6 +29,18 @@ def test_a_fact_is_shown_once_a_conversation_until_it_changes_or_a_compaction(ce
 def test_there_is_no_block_when_nothing_is_relevant(cell, prompt):
     port(cell)
     assert cell.recall(prompt) == ""
+
+
+def test_the_messages_behind_a_fact_are_not_shown_beside_it(cell):
+    talk = Transcript()
+    for value in ("5432", "6543"):
+        talk.person(said := f"our staging database runs on port {value}")
+        witness = Callers().witness(talk.call(), "", cell.memory.transcript_roots)
+        cell.remember("x", said, key="staging.db.port", value=value, conversation=witness)
+    cell.resolve("staging.db.port", "6543")
+    cell.index()
+    text = cell.recall(ASK)
+    assert "6543" in text and "5432" not in text and "- history" not in text
 
 
 def test_recall_can_be_turned_off(cell):

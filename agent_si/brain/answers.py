@@ -11,11 +11,11 @@ ASK = "Disputed: show the user every value with its date and ask which is right.
 
 
 def values_of(fact: Fact) -> list[dict[str, str]]:
-    return [{"value": claim.value, "at": claim.at} for claim in fact.standing]
+    return [{"value": claim.value, "at": claim.said} for claim in fact.standing]
 
 
 def dated_values(fact: Fact) -> str:
-    return " or ".join(f"{claim.value} ({claim.at[:10]})" for claim in fact.standing)
+    return " or ".join(f"{claim.value} ({claim.said[:10]})" for claim in fact.standing)
 
 
 def opened_fact(id: str, fact: Fact, beside: Fact | None = None) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def fact_hit(id: str, fact: Fact, beside: Fact | None) -> Hit:
     if fact.disputed:
         brief = f"DISPUTED, ask the user which is right: {dated_values(fact)}"
         snippet = "DISPUTED, ask the user which is right: " + " OR ".join(
-            f"{claim.value} ({claim.at[:10]}; {said(claim)})" for claim in fact.standing
+            f"{claim.value} ({claim.said[:10]}; {said(claim)})" for claim in fact.standing
         )
     else:
         brief, snippet = latest.value, f"{latest.value}; {said(latest)}"
@@ -66,13 +66,15 @@ def fact_hit(id: str, fact: Fact, beside: Fact | None) -> Hit:
         aside = f" (globally{', DISPUTED' * beside.disputed}: {dated_values(beside)}; this project's applies)"
         fields |= {"snippet": snippet + aside, "global": values_of(beside)}
         brief += aside
-    return Hit(fields, digest(fact.full_id, brief), brief=brief)
+    cited = tuple(claim.message_id for claim in fact.claims)
+    return Hit(fields, digest(fact.full_id, brief), brief=brief, cites=cited)
 
 
 def note_hit(note: Note) -> Hit:
     fields = _hit_fields(note.id, note.title, said(note), note) | {"kind": note.kind, "title_by": "model"}
     summary = f"{note.kind}, in the model's wording: {clip(note.title or note.fact, 120)}"
-    return Hit(fields, note.id, brief=summary, line=f"{said(note)}; {summary}" if note.fact != note.quote else "")
+    line = f"{said(note)}; {summary}" if note.fact != note.quote else ""
+    return Hit(fields, note.id, line, summary, (note.message_id,))
 
 
 def said(row: Sourced) -> str:

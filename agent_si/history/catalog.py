@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from agent_si import files
+from agent_si.brain.forgotten import Forgotten
 from agent_si.brain.store import Brain, record_format
 from agent_si.errors import BrokenIndex, StorageError
 from agent_si.history import archive, watch
@@ -50,6 +51,7 @@ class Catalog:
     def __init__(self, cache: Path, brain: Brain, roots: Sequence[Path], excluded: Sequence[str]) -> None:
         self.roots, self.copies = roots, brain.folder / "sessions"
         self.shelves: list[Shelf] = []
+        self.on_purge: Callable[[Forgotten], object] = lambda forgotten: None
         self.background = Background(lambda stop: self.catch_up(wait=1, stop=stop))
         self._brain, self._editions = brain, cache / "index" / digest(str(brain.folder))
         self._recipe = repr((VERSION, index.VERSION, model.VERSION, sorted(excluded)))
@@ -132,6 +134,7 @@ class Catalog:
         if (forgotten := self._brain.forgotten()).ids:
             self._brain.purge()
             archive.purge(self.copies, forgotten)
+            self.on_purge(forgotten)
         with files.writing(edition.folder):
             files.private_folder(edition.folder)
             edition.ledger.create()

@@ -16,6 +16,8 @@ class Hit(NamedTuple):
     """What recall shows, where that is not the snippet."""
     brief: str = ""
     """What recall shows when the line is too long for a block."""
+    cites: tuple[str, ...] = ()
+    """Ids of the messages that it stands for. Recall leaves those out: they repeat it, or hold a value that lost."""
 
 
 class Shelf(Protocol):

@@ -3,10 +3,15 @@
 import importlib
 import io
 import sys
+from collections.abc import Mapping
+from functools import cache
+from types import MappingProxyType
 
 import click
 
-from agent_si.errors import AgentSiError
+from agent_si import extending
+from agent_si.cell import Cell
+from agent_si.errors import AgentSiError, Refused
 from agent_si.text import printable
 
 COMMANDS = {
@@ -28,12 +33,14 @@ COMMANDS = {
 
 
 class Commands(click.Group):
+    turning_on: Mapping[str | None, click.Command] = MappingProxyType({})
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [*COMMANDS, *_added_commands()]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            return None
+            return self.turning_on.get(cmd_name) or _added_commands().get(cmd_name)
         command: click.Command = getattr(importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}"), cmd_name)
         return command
 
@@ -44,11 +51,31 @@ class Commands(click.Group):
         elif not ctx.resilient_parsing and args[:1] not in (["--help"], ["-h"], ["--version"]):
             rest = [arg for arg in args if arg != "--json"]
             flags = ["--json"] * (len(rest) < len(args))
+            if rest[1:2] in (["init"], ["enable"]) and rest[0] not in COMMANDS:
+                self.turning_on = _commands_of(rest[0])
             if not rest or not self.get_command(ctx, rest[0]):
                 args = ["search" if rest else "status", *args]
             elif args[0] == "--json":
                 args = [rest[0], *flags, *rest[1:]]
         return super().parse_args(ctx, args)
+
+
+@cache
+def _added_commands() -> dict[str, click.Command]:
+    try:
+        added = Cell().memory.extensions.collect(lambda extension: extension.commands())
+    except AgentSiError:  # the command that runs will report it
+        return {}
+    return {str(command.name): command for command in added if command.name not in COMMANDS}
+
+
+def _commands_of(name: str) -> dict[str | None, click.Command]:
+    """`NAME init` and `NAME enable` turn an extension on, so they must work while it is off."""
+    memory = Cell().memory
+    try:
+        return {command.name: command for command in extending.load(name, memory).commands()}
+    except Refused:
+        return {}
 
 
 @click.group(

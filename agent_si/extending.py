@@ -61,10 +61,14 @@ class Extensions:
         self._failures: dict[str, str] = {}
         self._loaded: list[Extension] = []
         for name in dict.fromkeys(memory.settings.extensions):
-            self._loaded += self._guarded(name, lambda: [load(name, memory)], [])  # noqa: B023
+            self._loaded += self._guarded(name, lambda: [load(name, memory)], [])  # noqa: B023 (called at once)
 
     def collect(self, ask: Callable[[Extension], Iterable[T] | None]) -> list[T]:
-        return [item for one in self._loaded for item in self._guarded(one.name, lambda: list(ask(one) or ()), [])]  # noqa: B023
+        def asked(one: Extension) -> list[T]:
+            nothing: list[T] = []
+            return self._guarded(one.name, lambda: list(ask(one) or ()), nothing)
+
+        return [item for one in self._loaded for item in asked(one)]
 
     def shelves(self) -> list[Shelf]:
         return self.collect(lambda one: [_GuardedShelf(self, one.name, shelf) for shelf in one.shelves()])

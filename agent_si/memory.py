@@ -25,7 +25,7 @@ class Memory:
         """Where a live conversation may be. The gate looks there even when history is off."""
         self.brain = Brain(folder, Exclusions(chosen.exclude_projects))
         roots = (named or default_roots()) if chosen.index_sessions else []
-        self.catalog = Catalog(folders.cache, self.brain, roots, chosen.exclude_projects)
+        self.catalog = Catalog(folders.cache, self.brain, roots, (chosen.exclude_projects, chosen.extensions))
         self.catalog.shelves.append(Truth(self.brain))
         self.extensions = Extensions(self)
         self.catalog.shelves += self.extensions.shelves()

@@ -48,13 +48,14 @@ class Edition:
 
 
 class Catalog:
-    def __init__(self, cache: Path, brain: Brain, roots: Sequence[Path], excluded: Sequence[str]) -> None:
+    def __init__(self, cache: Path, brain: Brain, roots: Sequence[Path], recipe: object) -> None:
+        """`recipe` is whatever in the settings shapes the index."""
         self.roots, self.copies = roots, brain.folder / "sessions"
         self.shelves: list[Shelf] = []
         self.on_purge: Callable[[Forgotten], object] = lambda forgotten: None
         self.background = Background(lambda stop: self.catch_up(wait=1, stop=stop))
         self._brain, self._editions = brain, cache / "index" / digest(str(brain.folder))
-        self._recipe = repr((VERSION, index.VERSION, model.VERSION, sorted(excluded)))
+        self._recipe = repr((VERSION, index.VERSION, model.VERSION, recipe))
         self._glance_note = f"glance {digest(*map(str, roots))}"
         self._edition: Edition | None = None
         self._entries: dict[str, Sequence[Entry]] = {}

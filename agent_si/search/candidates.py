@@ -1,24 +1,22 @@
-"""Finding the few passages that are worth reading, and what stands around them."""
+"""Finding the few passages that are worth reading."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, cast
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from tantivy import DocAddress, Query, Searcher
 
 from agent_si.search import lookup
+from agent_si.search.context import MOST_PASSAGES, Context, Turn
 from agent_si.search.model import Entry
 from agent_si.search.query import Question
-from agent_si.search.schema import SPOKEN, group_of, stored, unpack_shape
+from agent_si.search.schema import numbers, stored
 
-POOL = 100
-"""Passages whose surroundings are looked at. That takes only the index, and is far cheaper than reading them."""
+POOL = 80
+"""The best passages by BM25, whose surroundings are looked at."""
+SPARE = 6
+"""How many more passages are read than were asked for, because reading changes their order."""
 ROUNDS = 5
 """One huge message, or many copies of one, can fill a pool. Then another is drawn without them."""
-MOST_AROUND = 2000
-"""Passages looked at around a pool. Only huge messages reach it."""
-READ = 20
-BY_CONTEXT = 30
-"""How many passages are read for their surroundings' sake."""
 
 
 class Lane(NamedTuple):
@@ -30,21 +28,12 @@ class Lane(NamedTuple):
     pool: int = 0
 
 
-class Turn(NamedTuple):
-    terms: int = 0
-    """A bit for each term that it holds."""
-    length: int = 0
-    asks: bool = False
-
-
 class Candidate(NamedTuple):
     entry: Entry
     part: int
     """Which of the entry's passages this is."""
-    around: tuple[Turn, ...]
-    """From two turns before to two after."""
-    session: tuple[int, int]
-    """The terms in at least one, and in at least two, of the turns that were looked at in its group."""
+    around: dict[int, Turn]
+    session_share: float
 
 
 class _Hit(NamedTuple):
@@ -54,10 +43,7 @@ class _Hit(NamedTuple):
 
 
 def any_term(question: Question) -> Query:
-    """BM25 over the terms, as a first guess."""
-    if not question.terms:
-        return Query.empty_query()
-    # tantivy weighs each form by its own rarity, which would let a rare form outweigh the word itself.
+    """BM25 over the terms, as a first guess. It weighs a rare relative above the word itself, unless held back."""
     return lookup.any_of(
         lookup.word(form) if surely == 1 else Query.boost_query(lookup.word(form), surely / 2)
         for term in question.terms
@@ -66,137 +52,60 @@ def any_term(question: Question) -> Query:
 
 
 def history_lanes(question: Question, words: Query, limit: int) -> list[Lane]:
-    lanes = [Lane(lookup.narrowed(words, must_not=[lookup.tagged("side:truth")]), max(limit, READ), POOL)]
-    if question.personal:
-        lanes.append(Lane(lookup.narrowed(words, [lookup.tagged("person")], [lookup.tagged("side:truth")]), READ))
+    lanes = [Lane(lookup.narrowed(words, must_not=[lookup.tagged("side", "truth")]), limit + SPARE, POOL)]
     if question.days:
-        lanes.append(Lane(lookup.narrowed(words, [lookup.on_days(question.days)]), READ // 2))
+        lanes.append(Lane(lookup.narrowed(words, [lookup.on_days(question.days)]), limit))
     return lanes
 
 
-def gather(
-    searchers: Sequence[Searcher],
-    question: Question,
-    lanes: Sequence[Lane],
-    allowed: Sequence[Query],
-    own: Query | None = None,
-) -> list[Candidate]:
-    """`allowed` are the conditions that every candidate meets. What shares an id with anything in `own` is left out."""
-    return [found for searcher in searchers for found in _gather(searcher, question, lanes, allowed, own)]
+class Gatherer(NamedTuple):
+    searcher: Searcher
+    question: Question
+    allowed: Sequence[Query]
+    """The conditions that every candidate meets."""
+    own: Query | None = None
+    """What shares an id with any of this is left out."""
 
+    def gather(self, lanes: Sequence[Lane], limit: int) -> list[Candidate]:
+        chosen: list[_Hit] = []
+        pool: list[_Hit] = []
+        for lane in lanes:
+            hits = self._best(lane)
+            chosen += hits[: lane.read]
+            pool += hits[: max(lane.read, lane.pool)]
+        if not pool:
+            return []
+        context = Context(self.searcher, self.question, (hit.place for hit in pool), self.allowed)
+        copies = {hit.id: hit.place for hit in pool}
+        promising = self._hits(context.most_promising(limit + SPARE))
+        chosen += [hit for hit in promising if copies.get(hit.id, hit.place) == hit.place]
+        return [
+            Candidate(*stored(self.searcher.doc(address)), context.around(place), context.session_share(place))
+            for place, _, address in {(hit.address.segment_ord, hit.address.doc): hit for hit in chosen}.values()
+        ]
 
-def weigher(question: Question) -> Callable[[int], float]:
-    """A function from a set of terms, as bits, to their share of the query."""
-    low, middle, high = tables = [0.0], [0.0], [0.0]
-    for n, term in enumerate(question.terms):
-        tables[n // 8].extend([share + term.weight for share in tables[n // 8]])
-    return lambda bits: low[bits & 255] + middle[bits >> 8 & 255] + high[bits >> 16]
+    def _best(self, lane: Lane) -> list[_Hit]:
+        """The best passage of each of the best entries. Among copies it is always the same one."""
+        query, size = lookup.narrowed(lane.query, self.allowed), max(lane.pool, 2 * lane.read)
+        weight = "personal_standing" if self.question.personal else "standing"
+        best: dict[int, _Hit] = {}
+        for _ in range(ROUNDS):
+            scored = self.searcher.search(query, size, False, weight_by_field=weight).hits
+            addresses = [address for _, address in scored]
+            places = numbers(self.searcher, "place", addresses)
+            order = sorted(range(len(scored)), key=lambda n: (-scored[n][0], places[n]))
+            for hit in self._hits([(places[n], addresses[n]) for n in order]):
+                best.setdefault(hit.id, hit)
+            if len(scored) < size or len(best) >= lane.read:
+                break
+            query = lookup.narrowed(query, must_not=[lookup.among("id", numbers(self.searcher, "id", addresses))])
+        return list(best.values())
 
-
-def _gather(
-    searcher: Searcher, question: Question, lanes: Sequence[Lane], allowed: Sequence[Query], own: Query | None
-) -> list[Candidate]:
-    chosen: list[_Hit] = []
-    pool: list[_Hit] = []
-    for lane in lanes:
-        hits = _best(searcher, lookup.narrowed(lane.query, allowed), lane, own)
-        chosen += hits[: lane.read]
-        pool += hits
-    if not pool:
-        return []
-    nearby = _terms_near(searcher, question, pool, allowed)
-    turns: dict[int, int] = {}
-    for bits, place, _ in nearby:
-        turns[place] = turns.get(place, 0) | bits
-    shapes = dict(
-        zip((place for _, place, _ in nearby), _numbers(searcher, "shape", [a for _, _, a in nearby]), strict=True)
-    )
-    sessions: dict[int, tuple[int, int]] = {}
-    for place, bits in turns.items():
-        once, twice = sessions.get(group := group_of(place), (0, 0))
-        sessions[group] = once | bits, twice | once & bits
-    chosen += _best_in_context(searcher, question, nearby, turns, sessions, {hit.id: hit.place for hit in pool}, own)
-    return [
-        Candidate(
-            *stored(searcher.doc(hit.address)),
-            around=tuple(
-                Turn(turns.get(hit.place + step, 0), *unpack_shape(shapes.get(hit.place + step, 0)))
-                if hit.place & SPOKEN
-                else Turn()
-                for step in range(-2, 3)
-            ),
-            session=sessions.get(group_of(hit.place), (0, 0)),
-        )
-        for hit in {(hit.address.segment_ord, hit.address.doc): hit for hit in chosen}.values()
-    ]
-
-
-def _best(searcher: Searcher, query: Query, lane: Lane, own: Query | None) -> list[_Hit]:
-    """The best passage of each of the best entries. Among copies it is always the same one."""
-    size = max(lane.pool, 2 * lane.read)
-    best: list[_Hit] = []
-    for _ in range(ROUNDS):
-        hits = searcher.search(query, size, False, weight_by_field="standing").hits
-        addresses = [address for _, address in hits]
-        places, ids = _numbers(searcher, "place", addresses), _numbers(searcher, "id", addresses)
-        passed = _owned(searcher, ids, own)
-        for n in sorted(range(len(hits)), key=lambda n: (-hits[n][0], places[n])):
-            if ids[n] not in passed:
-                passed.add(ids[n])
-                best.append(_Hit(places[n], ids[n], addresses[n]))
-        if len(hits) < size or len(best) >= lane.read:
-            break
-        query = lookup.narrowed(query, must_not=[lookup.among("id", passed)])
-    return best
-
-
-def _terms_near(
-    searcher: Searcher, question: Question, pool: Iterable[_Hit], allowed: Sequence[Query]
-) -> list[tuple[int, int, DocAddress]]:
-    """The terms, place and address of each matching passage within two turns of the pool."""
-    places = {hit.place + step for hit in pool for step in (range(-2, 3) if hit.place & SPOKEN else (0,))}
-    as_bits = lookup.any_of(
-        Query.const_score_query(lookup.any_of(map(lookup.word, term.forms)), 1 << n)
-        for n, term in enumerate(question.terms)
-    )
-    hits = searcher.search(lookup.narrowed(as_bits, [lookup.among("place", places), *allowed]), MOST_AROUND, False).hits
-    found = _numbers(searcher, "place", [address for _, address in hits])
-    return [(int(bits), place, address) for (bits, address), place in zip(hits, found, strict=True)]
-
-
-def _best_in_context(
-    searcher: Searcher,
-    question: Question,
-    nearby: list[tuple[int, int, DocAddress]],
-    turns: dict[int, int],
-    sessions: dict[int, tuple[int, int]],
-    copies: dict[int, int],
-    own: Query | None,
-) -> list[_Hit]:
-    """An answer may share few words with the query while the question before it shares many."""
-    weigh = weigher(question)
-
-    def promise(passage: tuple[int, int, DocAddress]) -> tuple[float, int]:
-        bits, place, _ = passage
-        before = turns.get(place - 1, 0) | turns.get(place - 2, 0)
-        return -weigh(bits) - weigh(bits | before) - weigh(sessions[group_of(place)][0]) / 2, place
-
-    best = sorted((passage for passage in nearby if passage[1] & SPOKEN), key=promise)[:BY_CONTEXT]
-    ids = _numbers(searcher, "id", [address for _, _, address in best])
-    owned = _owned(searcher, ids, own)
-    return [
-        _Hit(place, identity, address)
-        for (_, place, address), identity in zip(best, ids, strict=True)
-        if identity not in owned and copies.get(identity, place) == place
-    ]
-
-
-def _owned(searcher: Searcher, ids: list[int], own: Query | None) -> set[int]:
-    if own is None or not ids:
-        return set()
-    hits = searcher.search(lookup.narrowed(own, [lookup.among("id", ids)]), MOST_AROUND, False).hits
-    return set(_numbers(searcher, "id", [address for _, address in hits]))
-
-
-def _numbers(searcher: Searcher, field: str, addresses: list[DocAddress]) -> list[int]:
-    return cast(list[int], searcher.fast_field_values(field, addresses))
+    def _hits(self, passages: list[tuple[int, DocAddress]]) -> list[_Hit]:
+        """Those that are not the asker's own."""
+        ids = numbers(self.searcher, "id", [address for _, address in passages])
+        owned = set()
+        if self.own and ids:
+            copies = self.searcher.search(lookup.narrowed(self.own, [lookup.among("id", ids)]), 10 * MOST_PASSAGES, False)
+            owned = set(numbers(self.searcher, "id", [address for _, address in copies.hits]))
+        return [_Hit(place, id, address) for (place, address), id in zip(passages, ids, strict=True) if id not in owned]

@@ -51,6 +51,6 @@ postgres postgresql, prod production, repo repository, ts typescript
 
 MONTHS = "january february march april may june july august september october november december"
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-TIME_WORDS = f"yesterday today tomorrow tonight ago recently last next week weekend month year {WEEKDAYS} {MONTHS}"
 FIRST_PERSON = "i me my we our"
 SECOND_PERSON = "you your"
+ANNOUNCING = r"(\w+[!,.] )?(now,? )?(let me|let's|i'll|i will|i need to) "

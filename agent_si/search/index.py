@@ -12,16 +12,19 @@ from agent_si.errors import BrokenIndex, StorageError
 from agent_si.files import private_folder, writing
 from agent_si.search import lookup
 from agent_si.search.model import Entry
-from agent_si.search.schema import SPOKEN, documents, first_place, open_for_writing
+from agent_si.search.schema import SPOKEN, documents, first_place, open_for_writing, tag, tag_name
 
-VERSION = 2
+VERSION = 3
 """Raise it when the schema or the analysis of text changes."""
 
 BULK_MEMORY = 64_000_000
 SMALL_MEMORY = 15_000_000
 """The least that tantivy accepts."""
 
-_REFUSALS = r"os error (13|27|28|30|69|112|122)\)|StorageFull|QuotaExceeded|FileTooLarge|ReadOnlyFilesystem|[Pp]ermission|LockBusy"
+_REFUSALS = (
+    r"os error (13|27|28|30|69|112|122)\)|StorageFull|QuotaExceeded|FileTooLarge|ReadOnlyFilesystem"
+    r"|[Pp]ermission ?[Dd]enied|LockBusy"
+)
 """tantivy reports everything as ValueError. These mean that the system refused, and the index itself is sound."""
 
 
@@ -48,7 +51,7 @@ class Writer:
 
     def remove(self, group: str) -> None:
         with _explained(self._folder):
-            self._writer.delete_documents_by_term("tags", f"group:{group}")
+            self._writer.delete_documents_by_term("tags", tag("group", group))
 
     def commit(self) -> None:
         with _explained(self._folder):
@@ -69,7 +72,7 @@ class Writer:
     def _next_place(self, group: str) -> int:
         if group in self._next_places:
             return self._next_places[group]
-        last = self._index.searcher().search(lookup.tagged(f"group:{group}"), 1, False, "place").hits
+        last = self._index.searcher().search(lookup.tagged("group", group), 1, False, "place").hits
         return max([first_place(group) + SPOKEN, *(place + 1 for place, _ in last)])
 
 
@@ -106,9 +109,9 @@ class Index:
         with self.reading() as searchers:
             not_deleted = tantivy.Query.all_query()
             return {
-                tag.removeprefix("group:")
+                tag_name(found)
                 for searcher in searchers
-                for tag, count in searcher.terms_with_prefix("tags", "group:", not_deleted)
+                for found, count in searcher.terms_with_prefix("tags", "group:", not_deleted)
                 if count
             }
 

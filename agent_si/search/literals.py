@@ -6,14 +6,17 @@ from typing import NamedTuple
 from tantivy import Query
 
 from agent_si.search import lookup
-from agent_si.search.schema import symbol_analyzer
-from agent_si.search.terms import is_paired, phrase_stems, split_humps, unaccented
+from agent_si.search.english import STOP_WORDS
+from agent_si.search.terms import is_paired, phrase_stems, split_humps, stem_set, symbols, unaccented
 from agent_si.text import normalise
 
 MOST_LITERALS = 6
 LONGEST_LITERAL = 500
 LONGEST_SYMBOL_RUN = 8
-"""Its start is enough to find the candidates."""
+ENOUGH_WORDS = 10
+"""The start of a long literal is enough to find the candidates."""
+PROSE = 12
+"""In a query of more words than this, only what is quoted is looked for exactly."""
 
 
 class Literals(NamedTuple):
@@ -33,7 +36,7 @@ def literals(query: str) -> Literals:
     quoted = r'["“`]([^"“”`]+)["”`]'
     phrases = [phrase.strip() for phrase in re.findall(quoted, query) if phrase.strip()]
     tokens = [token.strip("\"“”`'‘’,.;:?!()") for token in re.sub(quoted, " ", query).split()]
-    parts = [*phrases, *filter(_is_code, tokens)]
+    parts = [*phrases, *filter(_is_code, tokens if len(tokens) <= PROSE else [])]
     whole = phrases[0] if phrases and re.fullmatch(quoted, query) else query
     if " " in whole and phrase_stems(whole):
         whole = whole.rstrip(".?! ")
@@ -44,9 +47,11 @@ def literals(query: str) -> Literals:
 def holders(literal: str) -> Query:
     """The passages that may hold `literal`. Only their text can tell."""
     stems = phrase_stems(literal)
-    needs = [lookup.phrase(stems)] if stems else []
+    placed = list(enumerate(stems))
+    telling = [(at, stem) for at, stem in placed if stem not in stem_set(STOP_WORDS)]
+    needs = [lookup.phrase(telling[:ENOUGH_WORDS] if len(telling) >= ENOUGH_WORDS else placed)] if stems else []
     if len(stems) < 2:
-        runs = symbol_analyzer().analyze(unaccented(literal))[:MOST_LITERALS]
+        runs = symbols(unaccented(literal)).split()[:MOST_LITERALS]
         needs += [lookup.symbols(run[:LONGEST_SYMBOL_RUN]) for run in runs]
     return lookup.narrowed(needs[0], needs[1:]) if needs else Query.empty_query()
 
@@ -61,6 +66,8 @@ def position(literal: str, text: str, start: int = 0) -> int:
 
 def held(exact: Literals, text: str) -> tuple[bool, float]:
     """Whether `text` holds the whole query, and what share of its literal parts."""
+    if not exact.whole and not exact.parts:
+        return False, 0
     text = normalise(text)
     found = [position(normalise(part), text) >= 0 for part in exact.parts]
     return bool(exact.whole) and position(normalise(exact.whole), text) >= 0, sum(found) / max(len(found), 1)

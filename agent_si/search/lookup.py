@@ -5,15 +5,16 @@ from collections.abc import Iterable, Sequence
 from tantivy import FieldType, Occur, Query
 
 from agent_si.search.model import Scope
-from agent_si.search.schema import moment, schema
+from agent_si.search.schema import moment, schema, tag
 
 
 def word(stem: str) -> Query:
     return Query.term_query(schema(), "words", stem, "freq")
 
 
-def phrase(stems: Sequence[str]) -> Query:
-    return Query.phrase_query(schema(), "words", list(stems)) if len(stems) > 1 else word(stems[0])
+def phrase(stems: Sequence[tuple[int, str]]) -> Query:
+    """Each stem with its position."""
+    return Query.phrase_query(schema(), "words", list(stems)) if len(stems) > 1 else word(stems[0][1])
 
 
 def symbols(run: str) -> Query:
@@ -21,8 +22,8 @@ def symbols(run: str) -> Query:
     return Query.regex_query(schema(), "symbols", f".*{escaped}.*")
 
 
-def tagged(*tags: str) -> Query:
-    return any_of(Query.term_query(schema(), "tags", tag, "basic") for tag in tags)
+def tagged(kind: str, *names: str) -> Query:
+    return any_of(Query.term_query(schema(), "tags", tag(kind, name), "basic") for name in names)
 
 
 def on_days(days: Iterable[str]) -> Query:
@@ -35,7 +36,8 @@ def among(field: str, numbers: Iterable[int]) -> Query:
 
 
 def any_of(queries: Iterable[Query]) -> Query:
-    return Query.boolean_query([(Occur.Should, query) for query in queries])
+    clauses = [(Occur.Should, query) for query in queries]
+    return clauses[0][1] if len(clauses) == 1 else Query.boolean_query(clauses)
 
 
 def narrowed(query: Query, must: Iterable[Query] = (), must_not: Iterable[Query] = ()) -> Query:
@@ -51,7 +53,7 @@ def narrowed(query: Query, must: Iterable[Query] = (), must_not: Iterable[Query]
 
 def within(scope: Scope) -> list[Query]:
     conditions = [
-        tagged(*(f"{kind}:{name}" for name in names))
+        tagged(kind, *names)
         for kind, names in (("side", scope.sides), ("project", scope.projects), ("harness", scope.harness.split()))
         if names
     ]

@@ -13,11 +13,13 @@ from agent_si.search.english import LIGHT_WORDS, STOP_WORDS
 from agent_si.search.forms import passages_with, relatives, repaired, synonyms
 from agent_si.search.terms import phrase_stems, query_stems, stem_set
 
-MOST_TERMS = 24
-"""Which terms a passage holds comes back as the bits of a score, and a 32-bit float keeps 24 of them."""
+MOST_TERMS = 16
+"""More cost time and change little. At most 24 would work: they come back as the bits of a 32-bit float."""
+FEW_WORDS = 10
+"""A query with more words than this finds its way without their relatives."""
 IMAGINED_PASSAGES = 200
 """Added to the count of passages, so that a word does not look common just because the history is tiny."""
-RARITY_POWER = 0.7
+RARITY_POWER = 0.6
 """Below 1, so that several fitting words outweigh one rare word."""
 LIGHT = 0.6
 RELATIVE = 0.5
@@ -33,6 +35,18 @@ class Term(NamedTuple):
     """The stems in the index that stand for it, each with how surely."""
 
 
+class Shares(dict[int, float]):
+    """For a set of terms, with a bit for each, their share of the query. Worked out when first asked for."""
+
+    def __init__(self, terms: Sequence[Term]) -> None:
+        super().__init__({0: 0.0} | {1 << n: term.weight for n, term in enumerate(terms)})
+
+    def __missing__(self, bits: int) -> float:
+        lowest = bits & -bits
+        share = self[bits] = self[lowest] + self[bits ^ lowest]
+        return share
+
+
 class Word(NamedTuple):
     stem: str
     rarity: float
@@ -46,14 +60,16 @@ class Question(NamedTuple):
     """Every telling word, in order."""
     terms: list[Term]
     """The weightiest of those that the index holds."""
+    shares: Shares
     meanings: dict[str, tuple[int, float]]
-    """For each form, the number of its term and how surely it stands for it."""
+    """For each form, the bit of its term and how surely it stands for it."""
     pairs: frozenset[tuple[int, int]]
     """The terms that follow one another."""
     days: frozenset[str]
+    passages: int
+    """How many the index holds."""
     rarest: float
     """The rarity of a word that no passage holds."""
-    when: bool
     personal: bool
     """It says "I" or "my"."""
 
@@ -65,17 +81,18 @@ def understand(text: str, searchers: Sequence[Searcher], *, repair: bool) -> Que
     repairs = _repairs(text, searchers) if repair else {}
     words = _weighed(dict.fromkeys(sequence), repairs, searchers)
     terms = _terms(words, repairs, searchers)
-    meanings = {form: (n, surely) for n, term in enumerate(terms) for form, surely in term.forms.items() if surely < 1}
-    meanings |= {form: (n, 1.0) for n, term in enumerate(terms) for form, surely in term.forms.items() if surely == 1}
-    numbers = {term.stem: n for n, term in enumerate(terms)}
+    meanings = {form: (1 << n, surely) for n, term in enumerate(terms) for form, surely in term.forms.items() if surely < 1}
+    meanings |= {form: (1 << n, 1.0) for n, term in enumerate(terms) for form, surely in term.forms.items() if surely == 1}
+    numbers = {term.stem: 1 << n for n, term in enumerate(terms)}
     return Question(
         words=words,
         terms=terms,
+        shares=Shares(terms),
         meanings=meanings,
         pairs=frozenset((numbers[a], numbers[b]) for a, b in pairwise(sequence) if a != b and {a, b} <= numbers.keys()),
         days=named_days(text, date.today()),
+        passages=sum(searcher.num_docs for searcher in searchers),
         rarest=_rarity(0, searchers),
-        when="when" in every,
         personal=not {"i", "my", "me"}.isdisjoint(every),
     )
 
@@ -108,7 +125,7 @@ def _terms(words: list[Word], repairs: dict[str, str], searchers: Sequence[Searc
     asked = {word.stem for word in words}
     terms = []
     for word in sorted(words, key=lambda word: (not word.passages, -_weight(word)))[:MOST_TERMS]:
-        forms = {} if word.light else {form: RELATIVE for form in relatives(word.stem, searchers) if form not in asked}
+        forms = {} if word.light or len(words) > FEW_WORDS else {form: RELATIVE for form in relatives(word.stem, searchers) if form not in asked}
         if word.stem in repairs:
             forms[repairs[word.stem]] = REPAIRED
         forms |= {form: 1.0 for form in synonyms(word.stem) if passages_with(form, searchers)}

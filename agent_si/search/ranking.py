@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from agent_si.search import lookup
-from agent_si.search.candidates import Lane, any_term, gather, history_lanes
+from agent_si.search.candidates import Gatherer, Lane, any_term, history_lanes
 from agent_si.search.index import Index
 from agent_si.search.literals import Literals, held, holders, literals
 from agent_si.search.model import Entry, Match, Scope
 from agent_si.search.query import Question, understand
-from agent_si.search.scoring import Scored, as_match, best_first, rank
-from agent_si.search.terms import phrase_stems, split_humps, stems
+from agent_si.search.scoring import Scored, as_match, best_first, is_complete, score
+from agent_si.search.terms import phrase_stems, split_humps
 from agent_si.text import well_formed
 
 SNIPPET = 300
@@ -24,8 +24,9 @@ def search(index: Index, query: str, scope: Scope, limit: int, unindexed: Sequen
     exact = literals(query)
     with index.reading(unindexed) as searchers:
         question = understand(query, searchers, repair=not exact.indivisible)
-        candidates = gather(searchers, question, list(_lanes(question, exact, scope, limit)), lookup.within(scope))
-    scored = (_with_exactness(one, question, exact) for one in rank(question, candidates, scope.here))
+        lanes, allowed = list(_lanes(question, exact, scope, limit)), lookup.within(scope)
+        found = [one for searcher in searchers for one in Gatherer(searcher, question, allowed).gather(lanes, limit)]
+    scored = (_with_exactness(score(question, one, scope.here), question, exact) for one in found)
     best = best_first(one for one in scored if one)[:limit]
     return [as_match(question, one, SNIPPET, [exact.whole, *exact.parts]) for one in best]
 
@@ -35,9 +36,9 @@ def _lanes(question: Question, exact: Literals, scope: Scope, limit: int) -> Ite
     if exact.indivisible and (parts := phrase_stems(split_humps(exact.whole))):
         yield Lane(lookup.narrowed(words, map(lookup.word, parts)), limit)
     yield from history_lanes(question, words, limit)
-    yield Lane(lookup.narrowed(words, [lookup.tagged("curated")]), limit)
+    yield Lane(lookup.narrowed(words, [lookup.tagged("is", "curated")]), limit)
     if scope.here:
-        yield Lane(lookup.narrowed(words, [lookup.tagged(*(f"project:{name}" for name in scope.here))]), limit)
+        yield Lane(lookup.narrowed(words, [lookup.tagged("project", *scope.here)]), limit)
     if exact.whole:
         yield Lane(holders(exact.whole), 2 * limit)
     if parts := [part for part in exact.parts if part != exact.whole]:
@@ -47,14 +48,13 @@ def _lanes(question: Question, exact: Literals, scope: Scope, limit: int) -> Ite
 def _with_exactness(one: Scored, question: Question, exact: Literals) -> Scored | None:
     """None for a passage that turns out not to match."""
     whole, share = held(exact, one.entry.text)
-    if not whole and not share and (not one.score or (exact.indivisible and not _has_all(exact.whole, one.entry.text))):
+    if not whole and not share and (not one.score or (exact.indivisible and not _has_all(exact.whole, set(one.stems)))):
         return None
     # A fact with every word of a plain query must not fall behind an old message that merely asked the same.
-    answers = one.entry.side == "truth" and not exact.parts and one.terms.bit_count() == len(question.words)
+    answers = one.entry.side == "truth" and not exact.parts and is_complete(question, one)
     return one._replace(score=one.score * (1 + LITERAL_PARTS * share) + EXACT * (whole or answers))
 
 
-def _has_all(literal: str, text: str) -> bool:
-    """Whether the text has its words in some other spelling or order, as `user_id` for `userId`."""
-    words = set(stems(text))
+def _has_all(literal: str, words: set[str]) -> bool:
+    """Whether these are its words in some other spelling or order, as `user_id` for `userId`."""
     return any(parts and words.issuperset(parts) for parts in map(phrase_stems, (literal, split_humps(literal))))

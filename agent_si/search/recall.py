@@ -6,15 +6,15 @@ from functools import cache, partial
 from tantivy import Searcher
 
 from agent_si.search import lookup
-from agent_si.search.candidates import Lane, any_term, gather, history_lanes
-from agent_si.search.english import LIGHT_WORDS
+from agent_si.search.candidates import Gatherer, Lane, any_term, history_lanes
+from agent_si.search.english import LIGHT_WORDS, STOP_WORDS
 from agent_si.search.forms import synonyms
 from agent_si.search.index import Index
 from agent_si.search.model import Entry, Match, Scope
 from agent_si.search.query import Question, rarity, understand
-from agent_si.search.relevance import aboutness, confidence, sentences
-from agent_si.search.scoring import Scored, as_match, best_first, rank
-from agent_si.search.terms import stem_set, terms
+from agent_si.search.relevance import aboutness, confidence, identifiers, only_announces, sentences
+from agent_si.search.scoring import Scored, as_match, best_first, score
+from agent_si.search.terms import stem_set, stems, terms
 from agent_si.text import well_formed
 
 PROMPT_START = 2000
@@ -23,12 +23,15 @@ PROMPT_END = 1000
 FACTS_READ = 16
 WEAKER_FACT = 0.7
 """A fact is left out when the prompt is this much less about it than about another."""
-JUDGED = 3
-SPEAK = 0.85
+JUDGED = 5
+SPEAK = 0.89
 """History is shown when one of the best few passages has this confidence."""
-WEAKER_PASSAGE = 0.6
-"""The others then need this share of the best one's score."""
-SNIPPETS = (160, 120, 90)
+WEAKER_PASSAGE = 0.53
+WEAK_SCORE = 1.5
+"""The others then need this share of the best one's score, and this score."""
+REPEATED = 0.7
+"""A snippet is left out when an earlier one had this share of its words."""
+SNIPPETS = (140, 105, 90)
 """In characters, by rank. The last holds for the rest."""
 
 
@@ -43,27 +46,32 @@ def relevant(index: Index, prompt: str, scope: Scope, limit: int, unindexed: Seq
         question = understand(prompt, searchers, repair=False)
         found = _found(searchers, question, scope, limit)
         facts = _facts(question, prompt, [one for one in found if one.entry.side == "truth"], searchers)
-    history = _history(question, [one for one in found if one.entry.side != "truth"], facts)
-    matches: dict[str, Match] = {}
-    for one in facts + history:
-        match = as_match(question, one, SNIPPETS[min(len(matches), len(SNIPPETS) - 1)])
-        matches.setdefault(match.passage, match)
+    history = _history(question, prompt, [one for one in found if one.entry.side != "truth"], facts)
+    matches = [as_match(question, one, SNIPPETS[0]) for one in facts[:limit]]
+    said: list[set[str]] = []
+    for one in history[: 2 * limit]:
         if len(matches) == limit:
             break
-    return list(matches.values())
+        match = as_match(question, one, SNIPPETS[min(len(matches), len(SNIPPETS) - 1)])
+        words = set(stems(match.snippet))
+        if not any(len(words & earlier) >= REPEATED * len(words) for earlier in said):
+            said.append(words)
+            matches.append(match)
+    return matches
 
 
 def _found(searchers: Sequence[Searcher], question: Question, scope: Scope, limit: int) -> list[Scored]:
-    own = lookup.tagged(*(f"group:{group}" for group in scope.own_groups)) if scope.own_groups else None
-    unwanted = [lookup.tagged("withdrawn", "kind:call"), *([own] if own else [])]
-    here = lookup.tagged(*(f"project:{name}" for name in (*scope.here, "")))
+    own = lookup.tagged("group", *scope.own_groups) if scope.own_groups else None
+    unwanted = [lookup.tagged("is", "withdrawn", "call"), *([own] if own else [])]
+    here = lookup.tagged("project", *scope.here, "")
     allowed = [lookup.narrowed(here, lookup.within(scope), unwanted)]
     any_word = lookup.any_of(
         lookup.word(form) for word in question.words if word.passages for form in synonyms(word.stem)
     )
     lanes = history_lanes(question, any_term(question), limit)
-    lanes.append(Lane(lookup.narrowed(any_word, [lookup.tagged("side:truth")]), max(limit, FACTS_READ)))
-    return rank(question, gather(searchers, question, lanes, allowed, own), scope.here)
+    lanes.append(Lane(lookup.narrowed(any_word, [lookup.tagged("side", "truth")]), max(limit, FACTS_READ)))
+    found = [one for searcher in searchers for one in Gatherer(searcher, question, allowed, own).gather(lanes, limit)]
+    return [score(question, one, scope.here) for one in found]
 
 
 def _facts(question: Question, prompt: str, found: list[Scored], searchers: Sequence[Searcher]) -> list[Scored]:
@@ -74,8 +82,16 @@ def _facts(question: Question, prompt: str, found: list[Scored], searchers: Sequ
     return [one for one in judged if one.score > WEAKER_FACT * judged[0].score]
 
 
-def _history(question: Question, found: list[Scored], facts: list[Scored]) -> list[Scored]:
-    ranked = best_first(found)
-    if not any(confidence(question, one) >= SPEAK for one in ranked[:JUDGED]):
+def _history(question: Question, prompt: str, found: list[Scored], facts: list[Scored]) -> list[Scored]:
+    ranked = [one for one in best_first(found) if not only_announces(one.entry)]
+    names = identifiers(prompt)
+    sure = next((one for one in ranked[:JUDGED] if confidence(question, one, names) >= SPEAK), None)
+    if sure is None:
         return []
-    return [one for one in ranked if one.score >= WEAKER_PASSAGE * ranked[0].score]
+    least = min(sure.score, max(WEAKER_PASSAGE * ranked[0].score, WEAK_SCORE))
+    asked, sources = {word.stem for word in question.words} | stem_set(STOP_WORDS), [set(one.stems) for one in facts]
+    # The message that a fact was taken from would only say it again.
+    news = [one for one in ranked if not any(source.issuperset(one.stems) for source in sources)]
+    shown = [one for one in news if one.score >= least]
+    # That the same was asked before is worth less than what was answered.
+    return sorted(shown, key=lambda one: asked.issuperset(one.stems))

@@ -3,10 +3,12 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from agent_si.search.english import CHORE_WORDS, LIGHT_WORDS
+from agent_si.search.english import ANNOUNCING, CHORE_WORDS, LIGHT_WORDS
 from agent_si.search.forms import synonyms
+from agent_si.search.literals import position
+from agent_si.search.model import Entry
 from agent_si.search.query import Question, Word
 from agent_si.search.scoring import Scored
 from agent_si.search.terms import stem_set, stems, terms
@@ -15,32 +17,61 @@ FILLER = 0.3
 """What a light word or a chore counts for."""
 WINDOW = 50
 """In words. A long passage holds many of a prompt's words by chance, but seldom close together."""
-SHORT_PROMPT = 4.0
+SHORT_PROMPT = 3.0
 LONG_PROMPT_POWER = 0.6
 """A prompt that weighs more than this many unheard-of words is about several things, and no passage covers them all.
 So the weight above it counts only in part."""
-RANK = 0.2
-UNHEARD_OF = 0.5
+RANK = 0.26
+"""The ranking's score adds what coverage cannot see: word order, the neighbours and the session."""
+UNHEARD_OF = 1.3
 """Words that the history has never held are a sign of a new subject."""
+SMALL_HISTORY = 100
+LEAST_EXPERIENCE = 0.2
+"""In a history of this many passages that sign counts half. In a tiny one, most words are unheard of."""
+LARGE_HISTORY = 2000
+CHANCE = 0.055
+"""Past this many passages, some passage shares a few words with any prompt. So more is asked, the larger it grows."""
+NAMED = 0.4
+"""The passage holds an identifier that the prompt names."""
 LONE_WORD = 0.7
 """The rarity, from 0 to 1, that one word needs to be evidence by itself."""
+ANNOUNCEMENT = 200
+"""In characters. A longer message has usually something to say, however it starts."""
 
 LONGEST_SENTENCE = 30
 KEY_SHARE = 0.5
 SENTENCE_SHARE = 0.4
 
 
-def confidence(question: Question, scored: Scored) -> float:
+def confidence(question: Question, scored: Scored, names: Iterable[str]) -> float:
     """About 1 when the passage deals with most of what the prompt says, and 0 when it shares only stray words."""
-    shared = _closest_words(question, scored.entry.text)
+    shared = _closest_words(question, scored.stems)
     telling = [word for word in shared if not _is_filler(word)]
     if len(telling) < 2 and not any(word.rarity >= LONE_WORD * question.rarest for word in telling):
         return 0
     whole = sum(map(_weight, question.words))
-    unheard_of = sum(_weight(word) for word in question.words if not word.passages) / whole
     short = SHORT_PROMPT * question.rarest
-    asked = min(whole, short * math.pow(whole / short, LONG_PROMPT_POWER))
-    return sum(map(_weight, shared)) / asked + RANK * scored.score - UNHEARD_OF * unheard_of
+    covered = sum(map(_weight, shared)) / min(whole, short * math.pow(whole / short, LONG_PROMPT_POWER))
+    unheard_of = sum(_weight(word) for word in question.words if not word.passages) / whole
+    experience = max(LEAST_EXPERIENCE, question.passages / (question.passages + SMALL_HISTORY))
+    chance = CHANCE * math.log(max(1, question.passages / LARGE_HISTORY))
+    named = any(position(name, scored.entry.text) >= 0 for name in names)
+    return covered + RANK * scored.score + NAMED * named - UNHEARD_OF * experience * unheard_of - chance
+
+
+def identifiers(prompt: str) -> set[str]:
+    """Names that only one thing has, such as load_user, loadUser, ECONNRESET and TS2345."""
+    words = {word for word in re.findall(r"\w{5,}", prompt, re.ASCII) if not word.isalpha() or not word[1:].islower()}
+    return {word for word in words if re.search(r"[a-zA-Z]_[a-zA-Z]|^[a-z]{3,}[A-Z]|[a-z][A-Z][a-z]+[A-Z]|^E[A-Z]{7}|^[A-Z]+\d{3}", word)}
+
+
+def only_announces(entry: Entry) -> bool:
+    """A remark between tool calls, such as "Now let me run the tests:", says what will happen and not what did."""
+    return (
+        entry.author in ("assistant", "subagent")
+        and len(entry.text) < ANNOUNCEMENT
+        and re.match(ANNOUNCING, entry.text, re.IGNORECASE) is not None
+    )
 
 
 def sentences(question: Question, prompt: str) -> list[list[Word]]:
@@ -73,10 +104,10 @@ def aboutness(fact: str, prompt: list[list[Word]], rarity: Callable[[str], float
     return best
 
 
-def _closest_words(question: Question, text: str) -> list[Word]:
+def _closest_words(question: Question, text: list[str]) -> list[Word]:
     """The weightiest set of the prompt's words that stand within one window of `text`."""
     words = {form: word for word in question.words for form in synonyms(word.stem)}
-    found = [(at, words[stem]) for at, stem in enumerate(stems(text)) if stem in words]
+    found = [(at, words[stem]) for at, stem in enumerate(text) if stem in words]
     inside: Counter[Word] = Counter()
     best: list[Word] = []
     first, weight, most = 0, 0.0, 0.0

@@ -1,16 +1,17 @@
 """How an entry is laid out in the index: one document for each of its passages."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 from pathlib import Path
+from typing import cast
 
 import orjson
 import tantivy
 
 from agent_si.search.model import Entry
 from agent_si.search.passages import passages
-from agent_si.search.terms import analyzer, spelled_out
+from agent_si.search.terms import analyzer, spelled_out, symbols
 from agent_si.text import well_formed
 
 TURN_BITS = 24
@@ -23,6 +24,8 @@ ENDING = 200
 
 STANDING = {"tool": 0.6, "subagent": 0.8, "pasted": 0.8}
 """The dialogue holds the decisions and their reasons. What goes on around it is mostly working material."""
+OWN_WORDS = 1.4
+"""A query that says "I" or "my" is about what the person said."""
 WITHDRAWN = 0.7
 """The person took it back by a rewind."""
 
@@ -31,21 +34,16 @@ WITHDRAWN = 0.7
 def schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("words", tokenizer_name="words")
-    builder.add_text_field("symbols", tokenizer_name="symbols", index_option="basic")
-    builder.add_text_field("tags", tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("symbols", tokenizer_name="whitespace", index_option="basic")
+    builder.add_text_field("tags", tokenizer_name="whitespace", index_option="basic")
     builder.add_integer_field("place", indexed=True, fast=True)
     builder.add_integer_field("id", indexed=True, fast=True)
     builder.add_integer_field("time", fast=True)
     builder.add_integer_field("shape", fast=True)
     builder.add_float_field("standing", fast=True)
+    builder.add_float_field("personal_standing", fast=True)
     builder.add_bytes_field("entry", stored=True)
     return builder.build()
-
-
-@cache
-def symbol_analyzer() -> tantivy.TextAnalyzer:
-    """Finds the runs of punctuation and signs, which the word analyzer drops."""
-    return tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.regex(r"[\p{P}\p{S}]+")).build()
 
 
 def open_for_writing(folder: Path | None) -> tantivy.Index:
@@ -53,26 +51,26 @@ def open_for_writing(folder: Path | None) -> tantivy.Index:
     index = tantivy.Index(schema(), str(folder) if folder else None)
     index.config_reader("manual")
     index.register_tokenizer("words", analyzer())
-    index.register_tokenizer("symbols", symbol_analyzer())
     return index
 
 
 def documents(entry: Entry, place: int) -> Iterator[tantivy.Document]:
-    tags, identity, time = _tags(entry), hashed(entry.id), moment(entry.at)
+    tags = _tags(entry.group, entry.side, entry.project, entry.harness, entry.at[:10], entry.kind, entry.withdrawn)
+    identity, time = hashed(entry.id), moment(entry.at)
     # tantivy multiplies a score by log2(2 + field), so this makes it twice the standing.
-    weight = 4 ** standing(entry) - 2
+    weight, personal_weight = 4 ** standing(entry, False) - 2, 4 ** standing(entry, True) - 2
     shape = len(entry.text) << 1 | ("?" in entry.text[-ENDING:])
     for part, text in enumerate(passages(entry.text if entry.text.isascii() else well_formed(entry.text))):
         document, spelled = tantivy.Document(), spelled_out(text)
         document.add_text("words", spelled)
-        document.add_text("symbols", spelled)
-        for tag in tags:
-            document.add_text("tags", tag)
+        document.add_text("symbols", symbols(spelled))
+        document.add_text("tags", tags)
         document.add_integer("place", place)
         document.add_integer("id", identity)
         document.add_integer("time", time)
         document.add_integer("shape", shape)
         document.add_float("standing", weight)
+        document.add_float("personal_standing", personal_weight)
         document.add_bytes("entry", orjson.dumps((part, *entry[:4], text, *entry[5:])))
         yield document
 
@@ -88,8 +86,13 @@ def unpack_shape(shape: int) -> tuple[int, bool]:
     return shape >> 1, bool(shape & 1)
 
 
-def standing(entry: Entry) -> float:
-    return STANDING.get(entry.author, 1.0) * (WITHDRAWN if entry.withdrawn else 1.0)
+def numbers(searcher: tantivy.Searcher, field: str, addresses: list[tantivy.DocAddress]) -> list[int]:
+    return cast(list[int], searcher.fast_field_values(field, addresses))
+
+
+def standing(entry: Entry, personal: bool) -> float:
+    by_author = OWN_WORDS if personal and entry.author == "person" else STANDING.get(entry.author, 1.0)
+    return by_author * WITHDRAWN if entry.withdrawn else by_author
 
 
 def first_place(group: str) -> int:
@@ -110,20 +113,22 @@ def hashed(name: str) -> int:
     return int.from_bytes(blake2b(name.encode(errors="replace"), digest_size=8).digest()) >> 1
 
 
-def _tags(entry: Entry) -> list[str]:
-    tags = [
-        f"group:{entry.group}",
-        f"side:{entry.side}",
-        f"project:{entry.project}",
-        f"harness:{entry.harness}",
-        f"day:{entry.at[:10]}",
-    ]
-    if entry.side != "history":
-        tags.append("curated")
-    if entry.author == "person":
-        tags.append("person")
-    if entry.kind == "call":
-        tags.append("kind:call")
-    if entry.withdrawn:
-        tags.append("withdrawn")
-    return tags
+def tag(kind: str, name: str) -> str:
+    """One word, whatever the name holds."""
+    return f"{kind}:{name.encode(errors='replace').hex()}"
+
+
+def tag_name(tag: str) -> str:
+    return bytes.fromhex(tag.partition(":")[2]).decode()
+
+
+@lru_cache(maxsize=16)
+def _tags(group: str, side: str, project: str, harness: str, day: str, kind: str, withdrawn: bool) -> str:
+    tags = [tag("group", group), tag("side", side), tag("project", project), tag("harness", harness), f"day:{day}"]
+    if side != "history":
+        tags.append(tag("is", "curated"))
+    if kind == "call":
+        tags.append(tag("is", "call"))
+    if withdrawn:
+        tags.append(tag("is", "withdrawn"))
+    return " ".join(tags)

@@ -13,6 +13,11 @@ LEAD_IN = 0.4
 """The share of a snippet's spare room that may go before the first match."""
 LITERAL_WEIGHT = 10.0
 """More than all words together."""
+SLACK = 25
+"""In characters: how far a cut may move to keep a word, or the end of the text, whole."""
+LONGEST_SENTENCE = 300
+
+_STOPS = (". ", "! ", "? ", "。")
 
 Span = tuple[int, int]
 
@@ -30,25 +35,30 @@ def matching_spans(text: str, query: str) -> list[Span]:
 
 
 def snippet(text: str, weights: Mapping[str, float], exact: Iterable[str], length: int, part: int) -> tuple[str, str]:
-    """About `length` characters around the weightiest matches, and a name for that stretch."""
+    """About `length` characters around the weightiest matches, and a name for the sentence that they start in."""
     text = one_line(printable(text))
-    if len(text) <= length:
-        return "…" * bool(part) + text, digest(text)
+    if len(text) <= length + SLACK:
+        return "…" * bool(part) + text, _name(text, 0)
     first, last = _densest(_occurrences(text, weights, map(one_line, exact)), weights, length)
-    earliest = max(0, min(first, last - length))
-    sentence = max(text.rfind(stop, 0, first) + len(stop) if stop in text[:first] else 0 for stop in _STOPS)
-    start = sentence if sentence >= earliest else first - int(max(0, length - (last - first)) * LEAD_IN)
-    start = max(0, min(start, len(text) - length))
-    if start and text[start - 1] != " ":
-        start = text.find(" ", start, first) + 1 or start
-    end = start + length
-    if end < len(text) and (space := text.rfind(" ", max(last, end - 30), end + 1)) > 0:
-        end = space
-    shown = "…" * bool(start or part) + text[start:end] + "…" * (end < len(text))
-    return shown, digest(text[max(sentence, first - first % length) :][:length])
+    sentence = max((text.rfind(stop, 0, first) + len(stop) for stop in _STOPS if stop in text[:first]), default=0)
+    spare = max(0, length - (last - first))
+    start = sentence if first - sentence <= spare else first - int(spare * LEAD_IN)
+    start = _word_edge(text, min(start, len(text) - length))
+    end = _word_edge(text, start + length)
+    if end < last or len(text) - end < SLACK:
+        end = min(len(text), max(start + length, last) + SLACK)
+        end = end if end == len(text) else max(_word_edge(text, end), last)
+    shown = "…" * bool(start or part) + text[start:end].strip() + "…" * (end < len(text))
+    return shown, _name(text, max(sentence, first - first % LONGEST_SENTENCE))
 
 
-_STOPS = (". ", "! ", "? ", "。")
+def _name(text: str, start: int) -> str:
+    return digest(text[start : start + LONGEST_SENTENCE])
+
+
+def _word_edge(text: str, at: int) -> int:
+    """The start of the word at `at`, unless that is far off."""
+    return 0 if at < SLACK else text.rfind(" ", at - SLACK, at + 1) + 1 or at
 
 
 def _densest(found: list[tuple[int, int, str]], weights: Mapping[str, float], length: int) -> Span:

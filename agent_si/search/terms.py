@@ -18,6 +18,8 @@ _SHAPES = bytes(
     ord("a" if char.islower() else "A" if char.isupper() else "0" if char.isdigit() else " ") if char.isascii() else 32
     for char in map(chr, range(256))
 )
+_HUMP = re.compile(rb"A(?:(?<=aA)|(?<=AA)aa|(?<=0A)a)[aA0]*")
+_SYMBOLS = bytes(byte if 32 < byte < 127 and not chr(byte).isalnum() else 32 for byte in range(256))
 
 
 @cache
@@ -70,6 +72,14 @@ def spelled_out(text: str) -> str:
     return " ".join([text, *parts])
 
 
+def symbols(text: str) -> str:
+    """The runs of punctuation and the other signs, which the analyzer drops, with spaces between them."""
+    runs = text.encode().translate(_SYMBOLS).decode()
+    if text.isascii():
+        return runs
+    return " ".join([runs, *sorted(char for char in set(text) if char > "~" and unicodedata.category(char)[0] in "PS")])
+
+
 def unaccented(text: str) -> str:
     text = re.sub("[\u0300-\u036f\ufe00-\ufe0f]", "", unicodedata.normalize("NFKD", well_formed(text)))
     return unicodedata.normalize("NFC", text).replace("ß", "ss").replace("ς", "σ")
@@ -101,12 +111,8 @@ def split_humps(word: str) -> str:
 
 
 def _humped_words(text: str) -> list[str]:
-    """Words in camelCase. Searching a map of the letters' shapes is many times faster than a pattern on the text."""
-    shapes = (text.encode("ascii", "replace") + b" ").translate(_SHAPES)
-    spans = set()
-    for hump in (b"aA", b"AAaa", b"0Aa"):
-        end = 0
-        while (at := shapes.find(hump, end)) >= 0:
-            end = shapes.find(b" ", at)
-            spans.add((shapes.rfind(b" ", 0, at) + 1, end))
-    return [text[start:end] for start, end in sorted(spans) if end - start < LONGEST_WORD]
+    """Words in camelCase. On a map of the letters' shapes the pattern can leap from capital to capital."""
+    shapes = text.encode("ascii", "replace").translate(_SHAPES)
+    ends = _HUMP.finditer(shapes)
+    words = [text[shapes.rfind(b" ", 0, end.start()) + 1 : end.end()] for end in ends]
+    return [word for word in words if len(word) < LONGEST_WORD]

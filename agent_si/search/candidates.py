@@ -32,6 +32,7 @@ class Candidate(NamedTuple):
     entry: Entry
     part: int
     """Which of the entry's passages this is."""
+    place: int
     around: dict[int, Turn]
     session_share: float
 
@@ -66,7 +67,8 @@ class Gatherer(NamedTuple):
     own: Query | None = None
     """What shares an id with any of this is left out."""
 
-    def gather(self, lanes: Sequence[Lane], limit: int) -> list[Candidate]:
+    def gather(self, lanes: Sequence[Lane], limit: int, replies: int = 0) -> list[Candidate]:
+        """The replies to the first `replies` hits are candidates even if they share no word with the query."""
         chosen: list[_Hit] = []
         pool: list[_Hit] = []
         for lane in lanes:
@@ -79,8 +81,9 @@ class Gatherer(NamedTuple):
         copies = {hit.id: hit.place for hit in pool}
         promising = self._hits(context.most_promising(limit + SPARE))
         chosen += [hit for hit in promising if copies.get(hit.id, hit.place) == hit.place]
+        chosen += self._replies([hit.place for hit in chosen[:replies] if context.asks(hit.place)])
         return [
-            Candidate(*stored(self.searcher.doc(address)), context.around(place), context.session_share(place))
+            Candidate(*stored(self.searcher.doc(address)), place, context.around(place), context.session_share(place))
             for place, _, address in {(hit.address.segment_ord, hit.address.doc): hit for hit in chosen}.values()
         ]
 
@@ -101,11 +104,21 @@ class Gatherer(NamedTuple):
             query = lookup.narrowed(query, must_not=[lookup.among("id", numbers(self.searcher, "id", addresses))])
         return list(best.values())
 
+    def _replies(self, questions: list[int]) -> list[_Hit]:
+        hits = []
+        for place in questions:
+            # All its passages score alike, so the one that was added first comes back.
+            reply = lookup.narrowed(lookup.among("place", [place + 1]), self.allowed)
+            hits += [(place + 1, address) for _, address in self.searcher.search(reply, 1, False).hits]
+        return self._hits(hits)
+
     def _hits(self, passages: list[tuple[int, DocAddress]]) -> list[_Hit]:
         """Those that are not the asker's own."""
         ids = numbers(self.searcher, "id", [address for _, address in passages])
         owned = set()
         if self.own and ids:
-            copies = self.searcher.search(lookup.narrowed(self.own, [lookup.among("id", ids)]), 10 * MOST_PASSAGES, False)
+            copies = self.searcher.search(
+                lookup.narrowed(self.own, [lookup.among("id", ids)]), 10 * MOST_PASSAGES, False
+            )
             owned = set(numbers(self.searcher, "id", [address for _, address in copies.hits]))
         return [_Hit(place, id, address) for (place, address), id in zip(passages, ids, strict=True) if id not in owned]

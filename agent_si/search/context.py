@@ -31,7 +31,9 @@ class Context:
             Query.const_score_query(lookup.any_of(map(lookup.word, term.forms)), 1 << n)
             for n, term in enumerate(question.terms)
         )
-        hits = searcher.search(lookup.narrowed(as_bits, [lookup.among("place", near), *allowed]), MOST_PASSAGES, False).hits
+        hits = searcher.search(
+            lookup.narrowed(as_bits, [lookup.among("place", near), *allowed]), MOST_PASSAGES, False
+        ).hits
         addresses = [address for _, address in hits]
         found = numbers(searcher, "place", addresses)
         self._shares = question.shares
@@ -53,6 +55,9 @@ class Context:
             if place & SPOKEN and place + step in self._turns
         }
 
+    def asks(self, place: int) -> bool:
+        return bool(place & SPOKEN) and unpack_shape(self._shapes.get(place, 0))[1]
+
     def session_share(self, place: int) -> float:
         """How much of the query its session deals with. A term counts in full once two turns hold it."""
         once, twice = self._sessions.get(group_of(place), (0, 0))
@@ -66,7 +71,9 @@ class Context:
             bits, place, _ = passage
             before = bits | turns.get(place - 1, 0) | turns.get(place - 2, 0)
             after = before | turns.get(place + 1, 0) | turns.get(place + 2, 0)
-            return -shares[bits] - shares[before] - (shares[after] + shares[self._sessions[group_of(place)][0]]) / 2, place
+            return -shares[bits] - shares[before] - (
+                shares[after] + shares[self._sessions[group_of(place)][0]]
+            ) / 2, place
 
         spoken = [passage for passage in self._passages if passage[1] & SPOKEN]
         return [(place, address) for _, place, address in sorted(spoken, key=promise)[:count]]

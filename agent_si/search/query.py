@@ -81,8 +81,12 @@ def understand(text: str, searchers: Sequence[Searcher], *, repair: bool) -> Que
     repairs = _repairs(text, searchers) if repair else {}
     words = _weighed(dict.fromkeys(sequence), repairs, searchers)
     terms = _terms(words, repairs, searchers)
-    meanings = {form: (1 << n, surely) for n, term in enumerate(terms) for form, surely in term.forms.items() if surely < 1}
-    meanings |= {form: (1 << n, 1.0) for n, term in enumerate(terms) for form, surely in term.forms.items() if surely == 1}
+    meanings = {
+        form: (1 << n, surely) for n, term in enumerate(terms) for form, surely in term.forms.items() if surely < 1
+    }
+    meanings |= {
+        form: (1 << n, 1.0) for n, term in enumerate(terms) for form, surely in term.forms.items() if surely == 1
+    }
     numbers = {term.stem: 1 << n for n, term in enumerate(terms)}
     return Question(
         words=words,
@@ -125,7 +129,11 @@ def _terms(words: list[Word], repairs: dict[str, str], searchers: Sequence[Searc
     asked = {word.stem for word in words}
     terms = []
     for word in sorted(words, key=lambda word: (not word.passages, -_weight(word)))[:MOST_TERMS]:
-        forms = {} if word.light or len(words) > FEW_WORDS else {form: RELATIVE for form in relatives(word.stem, searchers) if form not in asked}
+        forms = (
+            {}
+            if word.light or len(words) > FEW_WORDS
+            else {form: RELATIVE for form in relatives(word.stem, searchers) if form not in asked}
+        )
         if word.stem in repairs:
             forms[repairs[word.stem]] = REPAIRED
         forms |= {form: 1.0 for form in synonyms(word.stem) if passages_with(form, searchers)}

@@ -8,14 +8,14 @@ from agent_si.search.index import Index
 from agent_si.search.literals import Literals, held, holders, literals
 from agent_si.search.model import Entry, Match, Scope
 from agent_si.search.query import Question, understand
-from agent_si.search.scoring import Scored, as_match, best_first, is_complete, score
+from agent_si.search.scoring import Scored, as_match, best_first, is_complete, scores
 from agent_si.search.terms import phrase_stems, split_humps
 from agent_si.text import well_formed
 
 SNIPPET = 300
 EXACT = 100.0
 """More than any score, so that what holds the query as it stands comes first."""
-LITERAL_PARTS = 1.0
+LITERAL_PARTS = 5.0
 """What it adds to hold the query's identifiers, paths and quoted phrases as they stand."""
 
 
@@ -26,7 +26,7 @@ def search(index: Index, query: str, scope: Scope, limit: int, unindexed: Sequen
         question = understand(query, searchers, repair=not exact.indivisible)
         lanes, allowed = list(_lanes(question, exact, scope, limit)), lookup.within(scope)
         found = [one for searcher in searchers for one in Gatherer(searcher, question, allowed).gather(lanes, limit)]
-    scored = (_with_exactness(score(question, one, scope.here), question, exact) for one in found)
+    scored = (_with_exactness(one, question, exact) for one in scores(question, found, scope.here))
     best = best_first(one for one in scored if one)[:limit]
     return [as_match(question, one, SNIPPET, [exact.whole, *exact.parts]) for one in best]
 
@@ -52,7 +52,7 @@ def _with_exactness(one: Scored, question: Question, exact: Literals) -> Scored 
         return None
     # A fact with every word of a plain query must not fall behind an old message that merely asked the same.
     answers = one.entry.side == "truth" and not exact.parts and is_complete(question, one)
-    return one._replace(score=one.score * (1 + LITERAL_PARTS * share) + EXACT * (whole or answers))
+    return one._replace(score=one.score + LITERAL_PARTS * share + EXACT * (whole or answers))
 
 
 def _has_all(literal: str, words: set[str]) -> bool:

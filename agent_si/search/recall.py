@@ -13,7 +13,7 @@ from agent_si.search.index import Index
 from agent_si.search.model import Entry, Match, Scope
 from agent_si.search.query import Question, rarity, understand
 from agent_si.search.relevance import aboutness, confidence, identifiers, only_announces, sentences
-from agent_si.search.scoring import Scored, as_match, best_first, score
+from agent_si.search.scoring import Scored, as_match, best_first, scores
 from agent_si.search.terms import stem_set, stems, terms
 from agent_si.text import well_formed
 
@@ -21,6 +21,8 @@ PROMPT_START = 2000
 PROMPT_END = 1000
 """In characters. What a long prompt wants is said before or after what was pasted into it."""
 FACTS_READ = 16
+REPLIES = 2
+"""An old question is of little use without its answer, which may share no word with it."""
 WEAKER_FACT = 0.7
 """A fact is left out when the prompt is this much less about it than about another."""
 JUDGED = 5
@@ -70,8 +72,12 @@ def _found(searchers: Sequence[Searcher], question: Question, scope: Scope, limi
     )
     lanes = history_lanes(question, any_term(question), limit)
     lanes.append(Lane(lookup.narrowed(any_word, [lookup.tagged("side", "truth")]), max(limit, FACTS_READ)))
-    found = [one for searcher in searchers for one in Gatherer(searcher, question, allowed, own).gather(lanes, limit)]
-    return [score(question, one, scope.here) for one in found]
+    found = [
+        one
+        for searcher in searchers
+        for one in Gatherer(searcher, question, allowed, own).gather(lanes, limit, REPLIES)
+    ]
+    return scores(question, found, scope.here)
 
 
 def _facts(question: Question, prompt: str, found: list[Scored], searchers: Sequence[Searcher]) -> list[Scored]:

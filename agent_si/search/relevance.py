@@ -38,7 +38,6 @@ LONE_WORD = 0.7
 ANNOUNCEMENT = 200
 """In characters. A longer message has usually something to say, however it starts."""
 
-LONGEST_SENTENCE = 30
 KEY_SHARE = 0.5
 SENTENCE_SHARE = 0.4
 
@@ -47,7 +46,8 @@ def confidence(question: Question, scored: Scored, names: Iterable[str]) -> floa
     """About 1 when the passage deals with most of what the prompt says, and 0 when it shares only stray words."""
     shared = _closest_words(question, scored.stems)
     telling = [word for word in shared if not _is_filler(word)]
-    if len(telling) < 2 and not any(word.rarity >= LONE_WORD * question.rarest for word in telling):
+    named = any(position(name, scored.entry.text) >= 0 for name in names)
+    if len(telling) < 2 and not named and not _is_the_subject(question, telling):
         return 0
     whole = sum(map(_weight, question.words))
     short = SHORT_PROMPT * question.rarest
@@ -55,14 +55,17 @@ def confidence(question: Question, scored: Scored, names: Iterable[str]) -> floa
     unheard_of = sum(_weight(word) for word in question.words if not word.passages) / whole
     experience = max(LEAST_EXPERIENCE, question.passages / (question.passages + SMALL_HISTORY))
     chance = CHANCE * math.log(max(1, question.passages / LARGE_HISTORY))
-    named = any(position(name, scored.entry.text) >= 0 for name in names)
     return covered + RANK * scored.score + NAMED * named - UNHEARD_OF * experience * unheard_of - chance
 
 
 def identifiers(prompt: str) -> set[str]:
     """Names that only one thing has, such as load_user, loadUser, ECONNRESET and TS2345."""
     words = {word for word in re.findall(r"\w{5,}", prompt, re.ASCII) if not word.isalpha() or not word[1:].islower()}
-    return {word for word in words if re.search(r"[a-zA-Z]_[a-zA-Z]|^[a-z]{3,}[A-Z]|[a-z][A-Z][a-z]+[A-Z]|^E[A-Z]{7}|^[A-Z]+\d{3}", word)}
+    return {
+        word
+        for word in words
+        if re.search(r"[a-zA-Z]_[a-zA-Z]|^[a-z]{3,}[A-Z]|[a-z][A-Z][a-z]+[A-Z]|^E[A-Z]{7}|^[A-Z]+\d{3}", word)
+    }
 
 
 def only_announces(entry: Entry) -> bool:
@@ -75,9 +78,9 @@ def only_announces(entry: Entry) -> bool:
 
 
 def sentences(question: Question, prompt: str) -> list[list[Word]]:
-    """The words of each sentence of the prompt, and of all of it."""
+    """The words of the whole prompt, and then those of each of its sentences."""
     words = {form: word for word in question.words for form in synonyms(word.stem)}
-    parts = dict.fromkeys([prompt, *re.split(r"[.!?;]\s|[\n。]", prompt)])
+    parts = [prompt, *dict.fromkeys(re.split(r"[.!?;]\s|[\n。]", prompt))]
     return [list({words[stem] for stem in terms(part) if stem in words}) for part in parts]
 
 
@@ -96,7 +99,7 @@ def aboutness(fact: str, prompt: list[list[Word]], rarity: Callable[[str], float
             continue
         key_share = sum(key_weights[family] for family in in_key) / (sum(key_weights.values()) or 1)
         share = sum(map(_weight, shared)) / sum(map(_weight, sentence))
-        names_it = len(in_key) >= 2 and key_share >= KEY_SHARE and len(sentence) <= LONGEST_SENTENCE
+        names_it = len(in_key) >= 2 and key_share >= KEY_SHARE and sentence is not prompt[0]
         says_the_same = len(telling) >= 2 and share >= SENTENCE_SHARE
         asks_only_that = sentence is prompt[0] and len(telling) == sum(not word.light for word in sentence)
         if names_it or says_the_same or asks_only_that:
@@ -122,6 +125,12 @@ def _closest_words(question: Question, text: list[str]) -> list[Word]:
         if weight > most:
             best, most = [word for word, count in inside.items() if count], weight
     return best
+
+
+def _is_the_subject(question: Question, words: list[Word]) -> bool:
+    """One shared word is chance, unless it is rare and the prompt says hardly anything else."""
+    rare = any(word.rarity >= LONE_WORD * question.rarest for word in words)
+    return rare and sum(not _is_filler(word) for word in question.words) <= 2
 
 
 def _is_filler(word: Word) -> bool:

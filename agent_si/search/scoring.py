@@ -1,7 +1,7 @@
 """How well a passage answers a query. A term is worth its share of the query, so scores compare across queries."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -28,6 +28,8 @@ LENT = {-2: 0.8, -1: 0.8, 0: 0.4, 1: 0.4, 2: 0.4}
 """What a term is worth when only a turn at this distance holds it. At 0 that is another passage of the message."""
 ANSWER = 0.5
 """Added when the turn before asks something. An answer seldom repeats the question's words."""
+REPLY = 0.75
+"""Whatever its words, the reply to a question gets this share of the question's score."""
 LONG_TURN = 1000
 """In characters. A turn this long lends half as much, because it is about many things."""
 TAKEN_UP = 0.3
@@ -66,7 +68,22 @@ def best_first(scored: Iterable[Scored]) -> list[Scored]:
     return list(best.values())
 
 
-def score(question: Question, candidate: Candidate, here: tuple[str, ...]) -> Scored:
+def scores(question: Question, candidates: Sequence[Candidate], here: tuple[str, ...]) -> list[Scored]:
+    scored = [_score(question, candidate, here) for candidate in candidates]
+    asked = {
+        candidate.place + 1: one.score
+        for candidate, one in sorted(zip(candidates, scored, strict=True), key=lambda pair: pair[1].score)
+        if 0 in candidate.around and candidate.around[0].asks
+    }
+    return [
+        one._replace(score=max(one.score, REPLY * asked[candidate.place]))
+        if candidate.place in asked and not candidate.part
+        else one
+        for candidate, one in zip(candidates, scored, strict=True)
+    ]
+
+
+def _score(question: Question, candidate: Candidate, here: tuple[str, ...]) -> Scored:
     meanings, words = question.meanings, stems(candidate.entry.text)
     found = [(at, meanings[word]) for at, word in enumerate(words) if word in meanings]
     counts: dict[int, float] = {}
@@ -76,7 +93,11 @@ def score(question: Question, candidate: Candidate, here: tuple[str, ...]) -> Sc
     damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(words) / USUAL_LENGTH)
     opening = 0 if candidate.part else OPENING * OPENING_LENGTH
     own = sum(
-        question.shares[term] * count * (SATURATION + 1) / (count + damping) * (1 + opening / (OPENING_LENGTH + firsts[term]))
+        question.shares[term]
+        * count
+        * (SATURATION + 1)
+        / (count + damping)
+        * (1 + opening / (OPENING_LENGTH + firsts[term]))
         for term, count in counts.items()
     )
     total = own + _closeness(question, found) + _surroundings(question, candidate, sum(counts))

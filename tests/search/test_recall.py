@@ -1,0 +1,131 @@
+import pytest
+
+FACTS = [
+    ("staging.db.port", "6543", "our staging database listens on port 6543", "Port of the staging database"),
+    ("package.manager", "pnpm", "we always use pnpm in this repo", "The package manager"),
+    ("deploy.day", "Friday", "never deploy on Friday afternoons please", "When not to deploy"),
+]
+WEBHOOKS = (
+    "Stripe webhooks are processed twice, and customers get two invoices",
+    "I made the webhook handler idempotent: it stores each Stripe event id in Redis for a day.",
+)
+ABOUT_FACTS = {
+    "what port does the staging database use?": "staging.db.port",
+    "connect to the staging db and list the tables": "staging.db.port",
+    "which package manager do we use": "package.manager",
+    "should I use pnpm?": "package.manager",
+    "can we deploy this on Friday?": "deploy.day",
+    "The signup form loses its state on reload. Fix that, add a regression test, and tidy the reducer. "
+    "Then run the migration against the staging database.": "staging.db.port",
+}
+UNRELATED = [
+    "ok",
+    "continue",
+    "thanks!",
+    "yes, commit it",
+    "run the tests and fix what fails",
+    "write a haiku about autumn leaves",
+    "port this parser from Ruby to Rust",
+    "my manager wants a summary of the quarter",
+    "draw a red stripe across the header",
+    "The package arrived damaged. Write a polite complaint. Address it to the store manager.",
+]
+
+
+@pytest.fixture(params=["three facts", "three unindexed", "ten thousand"])
+def brain(memory, request):
+    facts = [memory.fact(*fact) for fact in FACTS]
+    if request.param == "three unindexed":
+        memory.unindexed = [entry for (entry,) in facts]
+        return memory
+    if request.param == "ten thousand":
+        for n in range(10_000):
+            place, what = (
+                ("staging", "production")[n % 2],
+                ("db.port", "db.host", "cache.size", "owner.team")[n // 2 % 4],
+            )
+            facts.append(memory.fact(f"{place}.svc{n}.{what}", str(n), f"for svc{n} on {place} the {what} is {n}"))
+    memory.add(*facts)
+    return memory
+
+
+def test_a_prompt_brings_up_the_fact_that_it_is_about_and_no_other(brain):
+    assert {prompt: brain.recalled(prompt) for prompt in ABOUT_FACTS} == {p: [key] for p, key in ABOUT_FACTS.items()}
+    assert [prompt for prompt in UNRELATED if brain.recall(prompt)] == []
+
+
+def test_a_fact_comes_before_history_and_its_source_is_not_repeated(memory):
+    memory.say(FACTS[0][2], "the staging database port was blocked by the firewall")
+    memory.add(memory.fact(*FACTS[0]))
+    assert memory.recalled("what port does the staging database use?") == ["staging.db.port", "s1.0"]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "why were Stripe webhooks processed twice?",
+        "how did we make the webhook handler idempotent",
+        "customers are getting two invoices again, is the Stripe webhook broken?",
+        "The Stripe webhook handler is no longer idempotent:\n" + "12:00:01 INFO worker heartbeat\n" * 35_000,
+    ],
+    ids=range(4),
+)
+def test_a_tiny_history_is_recalled(memory, prompt):
+    memory.add(memory.session("s", *WEBHOOKS))
+    assert memory.recall(prompt)
+
+
+def test_a_tiny_history_stays_silent_otherwise(memory):
+    memory.add(memory.session("s", *WEBHOOKS, "yes, commit it and run the tests", "Committed. No test fails."))
+    assert [prompt for prompt in UNRELATED if memory.recall(prompt)] == []
+
+
+def test_only_this_project_and_global_entries_are_recalled(memory):
+    memory.add(memory.session("s", *WEBHOOKS), memory.fact(*FACTS[0]), memory.fact(*FACTS[1], project=""))
+    assert memory.recalled("stripe webhooks processed twice", here=("blog",)) == []
+    assert memory.recalled("staging database port", here=("blog",)) == []
+    assert memory.recalled("which package manager", here=("blog",)) == ["package.manager"]
+
+
+def test_what_was_withdrawn_is_searchable_but_not_recalled(memory):
+    memory.add(memory.session("s", *WEBHOOKS, withdrawn=True))
+    assert memory.search("stripe webhooks") and not memory.recall("stripe webhooks")
+
+
+def test_a_conversation_is_shown_neither_its_own_text_nor_copies_of_it(memory):
+    parent = memory.session("parent", *WEBHOOKS * 60, "Stripe webhooks also need their signature checked, it turns out")
+    memory.add(parent, [entry._replace(group="fork") for entry in parent[:-1]])
+    assert memory.recalled("stripe webhooks", own_groups=("fork",)) == [parent[-1].id]
+    assert memory.recalled("stripe webhooks", own_groups=("parent",)) == []
+
+
+def test_an_old_error_is_recalled_but_calls_and_announcements_are_not(memory):
+    error = ("tool", "error", "OperationalError: deadlock detected on relation invoices")
+    call = ("tool", "call", "Bash grep deadlock detected invoices.log")
+    memory.add(memory.session("s", "go on", "Let me look for the deadlock detected on invoices:", call, error))
+    assert memory.recalled("I get deadlock detected on invoices") == ["s.3"]
+
+
+def test_a_short_exact_session_beats_a_giant_mixed_one(memory):
+    mixed = [f"Stripe pricing, part {n}. {'Other matters come up. ' * 20} A webhook fired twice." for n in range(300)]
+    memory.add(memory.session("giant", *mixed), memory.session("short", *WEBHOOKS))
+    assert memory.recalled("why are stripe webhooks processed twice")[0].startswith("short")
+
+
+def test_the_same_words_said_twice_are_shown_once(memory):
+    memory.say(WEBHOOKS[0], WEBHOOKS[0])
+    assert len(memory.recall("stripe webhooks twice")) == 1
+
+
+def test_each_subject_of_one_message_is_a_passage_of_its_own(memory):
+    gap = "Nothing much happens in this sentence at all. " * 6
+    memory.say(f"Invoices are rounded to whole cents. {gap} Avatars are stored in the blue bucket. {gap}")
+    prompts = ["how are invoices rounded", "are invoices rounded to cents", "where are avatars stored"]
+    first, again, other = (memory.recall(prompt)[0].passage for prompt in prompts)
+    assert first == again != other
+
+
+def test_an_old_question_brings_its_answer_along(memory):
+    memory.add(memory.session("s", "which queue should the invoice mailer use?", "SQS, since it retries by itself."))
+    assert memory.recalled("invoice mailer: which queue") == ["s.1", "s.0"]
+    assert memory.found("invoice mailer") == ["s.0"]

@@ -168,6 +168,25 @@ class Cell:
         catch_up()
         return answer
 
+    def sync(
+        self,
+        remote: str = "",
+        *,
+        sessions: bool = False,
+        agree: Callable[[str, dict[str, dict[str, int]]], bool] = lambda remote, going: True,
+        progress: Progress = _quiet,
+    ) -> Answer:
+        """The caller vouches that the person asked for it. `agree` is asked before a project is first sent."""
+        from agent_si.sync.exchange import sync
+
+        catalog = self.memory.catalog
+        if sessions:
+            catalog.catch_up(INDEX_WAIT, progress=progress)
+        try:
+            return sync(self.memory, remote, sessions, agree, INDEX_WAIT)
+        finally:
+            catalog.carry_out_forgetting(INDEX_WAIT, progress)
+
     def recall(self, prompt: str, conversation: str = "", harness: str = "", transcript: Path | None = None) -> str:
         """The block to show with this prompt, or "" when nothing is relevant."""
         memory, here = self.memory, self.project

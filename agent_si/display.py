@@ -87,6 +87,19 @@ def forgotten(answer: Answer) -> str:
     return "\n".join([*lines, answer["note"], *_listed(answer["transcripts"])])
 
 
+def going(remote: str, projects: dict[str, dict[str, int]]) -> str:
+    lines = [f"  {project}: {_counts(kinds)}" for project, kinds in projects.items()]
+    return "\n".join([f"These will go to {remote} for the first time. Whoever can read it can read them:", *lines])
+
+
+def synced(answer: Answer) -> str:
+    return f"Synced with {answer['remote']}. Sent {_counts(answer['sent'])}. Received {_counts(answer['received'])}."
+
+
+def _counts(kinds: dict[str, int]) -> str:
+    return ", ".join(counted(number, kind.removesuffix("s")) for kind, number in kinds.items() if number) or "nothing"
+
+
 def _listed(items: list[str]) -> list[str]:
     more = [f"  and {len(items) - MOST_LISTED:,} more; --json lists them"] if items[MOST_LISTED:] else []
     return [f"  {item}" for item in items[:MOST_LISTED]] + more

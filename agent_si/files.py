@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from agent_si.errors import Busy, StorageError
@@ -17,6 +17,14 @@ def stamp(path: str | Path) -> Stamp | None:
     except OSError:
         return None
     return found.st_size, found.st_mtime_ns, found.st_ino
+
+
+def content(path: Path) -> bytes:
+    """Empty for a missing file."""
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
 
 
 def private_folder(folder: Path) -> Path:
@@ -81,6 +89,17 @@ def remove_drafts(folder: Path) -> None:
     """Delete what a killed `replace` left. The caller holds the lock that writers to `folder` take."""
     for draft in folder.glob(".*.tmp"):
         draft.unlink(missing_ok=True)
+
+
+def remove_folder(folder: Path) -> None:
+    """As far as the system allows. Windows refuses read-only files, such as git's, until they are made writable."""
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)
+    for path in folder.rglob("*") if os.name == "nt" else ():
+        with suppress(OSError):
+            path.chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def append(path: Path, lines: bytes, *, durable: bool = True) -> None:

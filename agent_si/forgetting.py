@@ -50,6 +50,7 @@ def forget(memory: Memory, here: Project, id: str, project: str, also: bool, dry
         ruling = _ruling(memory, plan)
         with memory.brain.writing():
             memory.brain.rulings.append(ruling)
+        memory.catalog.remove_strays()
     return {"status": "dry run" if dry_run else "forgotten", **answer}
 
 

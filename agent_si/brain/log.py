@@ -65,7 +65,7 @@ class Log(Generic[R]):
                 yield line, error
 
     def content(self) -> bytes:
-        return self.path.read_bytes() if self.path.exists() else b""
+        return files.content(self.path)
 
     def append(self, row: R) -> None:
         files.append(self.path, row.line())

@@ -18,28 +18,39 @@ from agent_si.projects import Exclusions, Project
 from agent_si.text import did_you_mean, digest
 
 FORMAT = 1
+FORMAT_FILE = b'{"version":%d}\n' % FORMAT
 LOCK_WAIT = 10.0
+
+
+def format_in(content: bytes) -> int | None:
+    """The version that a format.json gives, if it gives one."""
+    try:
+        return int(orjson.loads(content.decode("utf-8-sig"))["version"])
+    except (ValueError, KeyError, TypeError):
+        return None
 
 
 def check_format(folder: Path) -> None:
     """A brain with no format.json, such as the Lisp cell's, is format 1."""
     path = folder / "format.json"
     try:
-        newer = orjson.loads(path.read_text(encoding="utf-8-sig"))["version"] > FORMAT
+        version = format_in(path.read_bytes())
     except FileNotFoundError:
         return
     except NotADirectoryError:
         raise StorageError(f"{folder} is not a folder. Point brain_dir at a folder") from None
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise StorageError(f'cannot read {path}: {error}. It should hold {{"version": {FORMAT}}}') from error
-    if newer:
+    except OSError as error:
+        raise StorageError(f"cannot read {path}: {error.strerror}. Check its permissions") from error
+    if version is None:
+        raise StorageError(f'{path} is damaged. It should hold {{"version": {FORMAT}}}')
+    if version > FORMAT:
         raise StorageError(f"the brain in {folder} has a newer format than this agent-si knows. Upgrade agent-si")
 
 
 def record_format(folder: Path) -> None:
     check_format(folder)
     if not (folder / "format.json").exists():
-        files.replace(folder / "format.json", orjson.dumps({"version": FORMAT}) + b"\n")
+        files.replace(folder / "format.json", FORMAT_FILE)
 
 
 class Brain:
@@ -197,8 +208,8 @@ class Brain:
         self._rows[f"row:{digest(repr(vars(row).values()))}"] = row
         if isinstance(row, Claim):
             self._by_key.setdefault(row.key, []).append(row)
-        else:
-            self._by_id.setdefault(row.id, row)
+        else:  # two machines may each have stored one note, and must show the same of them
+            self._by_id[row.id] = min(self._by_id.get(row.id, row), row, key=lambda note: (note.at, note.line()))
 
     def _complete(self, row: Claim | Note) -> None:
         """A row from the Lisp cell has only its quote. Readers are owed the sentence around it."""

@@ -50,15 +50,13 @@ class Copy:
         """None if there is no such file. A damaged first line costs only what it said."""
         try:
             with self.path.open("rb") as file:
-                row = _row(file.readline())
+                return origin_in(next(filter(trimmed, file), b""), self.id)
         except FileNotFoundError:
             return None
-        known = {name: value for name in Origin._fields if isinstance(value := row.get(name), str)}
-        return Origin(**{"harness": self.id.partition(":")[0], "conversation": ""} | known)
 
     def messages(self) -> Iterator[Message]:
         with self.path.open("rb") as file:
-            yield from filter(None, map(_message, file))
+            yield from filter(None, map(message_in, file))
 
     def withdrawn(self) -> set[str]:
         with self.path.open("rb") as file:
@@ -68,7 +66,7 @@ class Copy:
     def add(self, origin: Origin, messages: Iterable[Message]) -> None:
         # Not synced: the transcript is still there, and a copy that turns out short is filled from it again.
         opening = b"" if (files.stamp(self.path) or (0,))[0] else orjson.dumps(origin._asdict()) + b"\n"
-        files.append(self.path, opening + b"".join(map(_line, messages)), durable=False)
+        files.append(self.path, opening + b"".join(map(line_of, messages)), durable=False)
 
     def remove(self, goes: Callable[[Message], bool]) -> None:
         """Take messages out, and delete the file if none is left."""
@@ -78,7 +76,7 @@ class Copy:
         if False not in fates:
             self.path.unlink()
         else:
-            self.change(lambda message: _blank(message) if goes(message) else message)
+            self.change(lambda message: blank(message) if goes(message) else message)
 
     def change(self, changed: Callable[[Message], Message]) -> None:
         files.replace(self.path, self._changed_lines(changed))
@@ -86,12 +84,12 @@ class Copy:
     def _changed_lines(self, changed: Callable[[Message], Message]) -> Iterator[bytes]:
         with self.path.open("rb") as file:
             for line in file:
-                message = _message(line)
-                yield _line(changed(message)) if message and message.text else line
+                message = message_in(line)
+                yield line_of(changed(message)) if message and message.text else line
 
 
 def without(messages: list[Message], goes: Callable[[Message], bool]) -> list[Message]:
-    return [_blank(message) if message.text and goes(message) else message for message in messages]
+    return [blank(message) if message.text and goes(message) else message for message in messages]
 
 
 def marks(folder: Path) -> dict[str, str]:
@@ -113,17 +111,27 @@ def purge(folder: Path, forgotten: Forgotten) -> None:
         files.remove_drafts(folder)
 
 
-def _blank(message: Message) -> Message:
+def blank(message: Message) -> Message:
     """Its place is kept, because a rewind may go back to it."""
     return Message(message.id, Author.HARNESS, "", message.at)
 
 
-def _line(message: Message) -> bytes:
+def line_of(message: Message) -> bytes:
     row: dict[str, Any] = {"id": message.id, "author": message.author, "at": message.at, "text": message.text}
     for name, default in Message._field_defaults.items():
         if (value := getattr(message, name)) != default:
             row[name] = value
     return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def origin_in(line: bytes, id: str) -> Origin:
+    row = _row(line)
+    known = {name: value for name in Origin._fields if isinstance(value := row.get(name), str)}
+    return Origin(**{"harness": id.partition(":")[0], "conversation": ""} | known)
+
+
+def trimmed(line: bytes) -> bytes:
+    return line.removeprefix(codecs.BOM_UTF8).strip()
 
 
 def _row(line: bytes) -> dict[str, Any]:
@@ -134,9 +142,10 @@ def _row(line: bytes) -> dict[str, Any]:
     return row if isinstance(row, dict) else {}
 
 
-def _message(line: bytes) -> Message | None:
+def message_in(line: bytes) -> Message | None:
     match row := _row(line):
         case {"id": str(id), "author": str(author), "text": str(text), "at": str(at)} if author in _AUTHORS:
-            kind, withdraws = row.get("kind", "text"), str(row.get("withdraws", ""))
+            kind: Any = str(row.get("kind", "text"))
+            withdraws = str(row.get("withdraws", ""))
             return Message(id, Author(author), text, at, kind, bool(row.get("headless")), withdraws)
     return None

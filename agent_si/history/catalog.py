@@ -1,14 +1,14 @@
 """The index and its ledger: keeping them up to date, and replacing them when they are damaged or outdated."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from agent_si import files
 from agent_si.brain.forgotten import Forgotten
 from agent_si.brain.store import Brain, record_format
-from agent_si.errors import BrokenIndex, StorageError
+from agent_si.errors import BrokenIndex, Busy, StorageError
 from agent_si.history import archive, watch
 from agent_si.history.background import Background
 from agent_si.history.ledger import Ledger
@@ -55,6 +55,7 @@ class Catalog:
         self.on_purge: Callable[[Forgotten], object] = lambda forgotten: None
         self.background = Background(lambda stop: self.catch_up(wait=1, stop=stop))
         self._brain, self._editions = brain, cache / "index" / digest(str(brain.folder))
+        self.sync_clone, self.sync_lock = cache / "sync", cache / "sync.lock"
         self._recipe = repr((VERSION, index.VERSION, model.VERSION, recipe))
         self._glance_note = f"glance {digest(*map(str, roots))}"
         self._edition: Edition | None = None
@@ -111,7 +112,7 @@ class Catalog:
         """Take in everything. One process does so at a time; this one waits `wait` seconds for its turn."""
         from agent_si.history.intake import Intake, Sources
 
-        with files.locked(self._brain.folder / "locks" / "history", wait):
+        with self.locked(wait):
             record_format(self._brain.folder)
             for last_try in (False, True):
                 edition, forgotten = self.edition(), self._brain.forgotten()
@@ -126,11 +127,26 @@ class Catalog:
                         raise StorageError(f"{error}. Delete {self._editions} and try again") from error
                     rebuild = True
 
-    def _start(self, edition: Edition) -> None:
-        import shutil
+    def carry_out_forgetting(self, wait: float, progress: Callable[[int, int], None]) -> None:
+        """If one has arrived from another machine."""
+        if self._brain.forgotten().ids and not self.edition().exists():
+            self.catch_up(wait, progress=progress)
 
+    def locked(self, wait: float) -> AbstractContextManager[None]:
+        """Held by whoever changes the index or the session copies."""
+        return files.locked(self._brain.folder / "locks" / "history", wait)
+
+    def remove_strays(self) -> None:
+        """Delete what else in the cache may hold text: the index of a brain that moved, and a killed sync's clone."""
+        for folder in self._editions.parent.glob("*"):
+            if folder != self._editions:
+                files.remove_folder(folder)
+        with suppress(Busy), files.locked(self.sync_lock, 0):
+            files.remove_folder(self.sync_clone)
+
+    def _start(self, edition: Edition) -> None:
         edition.condemn()
-        shutil.rmtree(self._editions, ignore_errors=True)
+        files.remove_folder(self._editions)
         # Here, so that a forgetting which was interrupted, or which arrived from another machine, is carried out.
         if (forgotten := self._brain.forgotten()).ids:
             self._brain.purge()

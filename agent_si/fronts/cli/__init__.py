@@ -22,6 +22,7 @@ COMMANDS = {
     "remember": "writing",
     "resolve": "writing",
     "forget": "writing",
+    "sync": "syncing",
     "add": "setup",
     "remove": "setup",
     "doctor": "setup",

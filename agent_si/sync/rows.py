@@ -1,0 +1,88 @@
+"""Merging the brain's four files. A row travels as its line, so fields that we do not know survive."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from agent_si import files
+from agent_si.brain.facts import upheld
+from agent_si.brain.forgotten import Forgotten
+from agent_si.brain.log import Log
+from agent_si.brain.rows import Claim, Note, Ruling, Source
+from agent_si.brain.store import Brain
+from agent_si.projects import Exclusions
+
+
+class Rows(NamedTuple):
+    """Each file's rows by their lines, in the order of Brain.logs."""
+
+    sources: dict[bytes, Source]
+    claims: dict[bytes, Claim]
+    notes: dict[bytes, Note]
+    rulings: dict[bytes, Ruling]
+
+    @classmethod
+    def read(cls, brain: Brain, content: Callable[[Log[Any]], bytes] = Log.content) -> "Rows":
+        # Backwards, because each row is written after what it cites.
+        parsed = [log.parsed(content(log)) for log in reversed(brain.logs)][::-1]
+        sound = [{line.strip(): row for line, row in one if row and not isinstance(row, ValueError)} for one in parsed]
+        return cls(*sound)
+
+    def union(self, other: "Rows") -> "Rows":
+        joined: list[Any] = [{**mine, **theirs} for mine, theirs in zip(self._files(), other._files(), strict=True)]
+        return Rows(*joined)
+
+    def beyond(self, other: "Rows") -> "Rows":
+        pairs = zip(self._files(), other._files(), strict=True)
+        return Rows(*({line: row for line, row in mine.items() if line not in theirs} for mine, theirs in pairs))
+
+    def passing(self, forgotten: Forgotten, exclusions: Exclusions) -> "Rows":
+        """Sources and resolutions go only with a row that goes. A forgetting holds no text, and always goes."""
+
+        def passes(row: Claim | Note) -> bool:
+            return not forgotten.covers_row(row) and not exclusions.cover(row.project, row.folder)
+
+        claims = {line: claim for line, claim in self.claims.items() if passes(claim)}
+        notes = {line: note for line, note in self.notes.items() if passes(note)}
+        cited = {claim.source for claim in claims.values()} | {note.source for note in notes.values()}
+        by_key: dict[str, list[Claim]] = {}
+        for claim in claims.values():
+            by_key.setdefault(claim.key, []).append(claim)
+        rulings = {
+            line: ruling
+            for line, ruling in self.rulings.items()
+            if (
+                upheld(ruling, by_key.get(ruling.key, ()))
+                if ruling.kind == "resolve"
+                else not exclusions.cover(ruling.project, "")
+            )
+        }
+        return Rows({line: s for line, s in self.sources.items() if s.id in cited}, claims, notes, rulings)
+
+    def counts(self) -> dict[str, int]:
+        return {"claims": len(self.claims), "notes": len(self.notes), "rulings": len(self.rulings)}
+
+    def _files(self) -> Iterable[dict[bytes, Any]]:
+        return self
+
+
+def as_files(brain: Brain, rows: Rows, before: Callable[[Log[Any]], bytes]) -> Iterator[tuple[str, bytes]]:
+    """Sorted, so that the remote's files do not depend on who synced first. A broken line there stays."""
+    for log, lines in zip(brain.logs, rows._files(), strict=True):
+        broken = {line.strip() for line, row in log.parsed(before(log)) if isinstance(row, ValueError)}
+        yield log.path.name, _joined({*lines, *broken})
+
+
+def take_in(brain: Brain, remote: Rows) -> Rows:
+    """Append what this machine lacks, and return it."""
+    with brain.writing():
+        local = Rows.read(brain)
+        both = local.union(remote)
+        new = both.passing(Forgotten(both.rulings.values()), brain.exclusions).beyond(local)
+        for log, lines in zip(brain.logs, new._files(), strict=True):
+            if lines:
+                files.append(log.path, _joined(lines))
+    return new
+
+
+def _joined(lines: Iterable[bytes]) -> bytes:
+    return b"".join(line + b"\n" for line in sorted(lines))

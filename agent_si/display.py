@@ -83,7 +83,7 @@ def forgotten(answer: Answer) -> str:
     lines = ["This will go:" if answer["status"] == "dry run" else "Forgotten:", *_listed(answer["goes"])]
     if answer["still_held_by"]:
         lines += ["The same text is also in these, which stay:", *_listed(answer["still_held_by"])]
-        lines.append("--also takes them in the same step." if answer["status"] == "dry run" else "Forget them by id.")
+        lines.append(f"`{answer['offer']}` takes them too.")
     return "\n".join([*lines, answer["note"], *_listed(answer["transcripts"])])
 
 

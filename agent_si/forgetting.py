@@ -1,5 +1,7 @@
 """Forgetting: working out what will go, and ruling it. The catalog then takes it out of every file."""
 
+import re
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +10,7 @@ from agent_si import times
 from agent_si.brain import quotes
 from agent_si.brain.forgotten import words_digest
 from agent_si.brain.rows import Claim, Note, Ruling
+from agent_si.brain.store import Brain
 from agent_si.errors import Refused
 from agent_si.finding import project_named
 from agent_si.history import archive
@@ -18,56 +21,83 @@ from agent_si.text import counted, digest, normalise
 from harness_readers.model import Author
 
 Kept = Claim | Note
+Messages = dict[str, set[str]]
+"""By session, the ids of single messages."""
+
+RARE = 10
+"""A value in more messages than this is an everyday word, such as pnpm, and no trace of what is forgotten."""
 
 
 @dataclass
 class Plan:
+    about: tuple[str, ...] = ()
+    """The names of what the person asked to forget."""
     rows: list[Kept] = field(default_factory=list)
     sessions: set[str] = field(default_factory=set)
     projects: tuple[str, ...] = ()
-    messages: dict[str, set[str]] = field(default_factory=dict)
-    """By session, the ids of single messages that go."""
+    messages: Messages = field(default_factory=dict)
+    broken: dict[bytes, str] = field(default_factory=dict)
+    """Lines of the brain that are no rows, and where each is."""
     holding_rows: list[Kept] = field(default_factory=list)
-    holding_messages: dict[str, set[str]] = field(default_factory=dict)
+    holding_messages: Messages = field(default_factory=dict)
+    holding_broken: dict[bytes, str] = field(default_factory=dict)
     """What would stay, and holds some of the same text."""
-    session_messages: set[str] = field(default_factory=set)
+    mentions: list[str] = field(default_factory=list)
+    """What has only a value in common with it."""
+    session_messages: dict[str, Author] = field(default_factory=dict)
     transcripts: set[str] = field(default_factory=set)
 
 
 def forget(memory: Memory, here: Project, id: str, project: str, also: bool, dry_run: bool) -> dict[str, Any]:
     if bool(id) == bool(project):
         raise Refused("name one thing to forget: a key, a note's id, a session's id, or a project")
+    brain = memory.brain
     origins = {copy: origin for copy in archive.copies(memory.catalog.copies) if (origin := copy.origin())}
-    plan = _of_project(memory, here, project, origins) if project else _of_id(memory, here, id, origins)
-    _survey(memory, plan, origins)
+    offer = shlex.join(["agent-si", "forget", *([id] if id else ["--project", project]), "--also"])
+    # The person may accept the offer afterwards, when the thing itself is gone.
+    places = (f"{id}@{place}" for place in (*here.names, "global"))
+    names = (id, *places) if id else here.names if project == "." else (project,)
+    left = _left_behind(brain, names, origins)
+    try:
+        plan = _of_project(brain, here, project, origins) if project else _of_id(brain, here, id, origins)
+    except Refused:
+        if not (left.rows or left.messages or left.broken) or brain.seen_from(id, here):
+            raise
+        if not also:
+            raise Refused(f"that is forgotten already. `{offer}` takes what still holds its text") from None
+        plan = Plan(names)
+    _survey(brain, plan, origins)
     if also:
-        plan.rows += plan.holding_rows
-        for session, ids in plan.holding_messages.items():
-            plan.messages.setdefault(session, set()).update(ids)
-        _survey(memory, plan, origins)
-    answer = _described(memory, plan)
+        _take(plan, plan.holding_rows, plan.holding_messages, plan.holding_broken)
+        _take(plan, left.rows, left.messages, left.broken)
+        _survey(brain, plan, origins)
+    answer = _described(brain, plan, offer)
     if not dry_run:
-        ruling = _ruling(memory, plan)
-        with memory.brain.writing():
-            memory.brain.rulings.append(ruling)
+        with brain.writing():
+            for log in brain.logs if plan.broken else ():
+                log.remove(lambda row: False, broken=plan.broken)
+            brain.rulings.append(_ruling(brain, plan))
         memory.catalog.remove_strays()
     return {"status": "dry run" if dry_run else "forgotten", **answer}
 
 
-def _of_id(memory: Memory, here: Project, id: str, origins: dict[Copy, Origin]) -> Plan:
+def _of_id(brain: Brain, here: Project, id: str, origins: dict[Copy, Origin]) -> Plan:
     if archive.is_session_id(id):
         if not any(copy.id == id for copy in origins):
             raise Refused(f"there is no session {id}. Pass an id exactly as search showed it")
         helpers = {c.id for c, origin in origins.items() if archive.session_id(origin.harness, origin.parent) == id}
-        return Plan(sessions={id, *helpers})
-    note = memory.brain.note(id)
-    return Plan(rows=[note] if note else [*memory.brain.one_named(id, here).claims])
+        return Plan((id,), sessions={id, *helpers})
+    if notes := [row for row in brain.stored() if isinstance(row, Note) and row.id == id]:
+        return Plan((id,), rows=[*notes])
+    fact = brain.one_named(id, here)
+    return Plan((fact.full_id,), rows=[*fact.claims])
 
 
-def _of_project(memory: Memory, here: Project, name: str, origins: dict[Copy, Origin]) -> Plan:
-    rows = memory.brain.stored()
+def _of_project(brain: Brain, here: Project, name: str, origins: dict[Copy, Origin]) -> Plan:
+    rows = brain.stored()
     names = project_named(name, here, [*(row.project for row in rows), *(o.project for o in origins.values())])
     plan = Plan(
+        (name, *names) if name != "." else names,
         rows=[row for row in rows if row.project in names],
         sessions={copy.id for copy, origin in origins.items() if origin.project in names},
         projects=names,
@@ -77,80 +107,160 @@ def _of_project(memory: Memory, here: Project, name: str, origins: dict[Copy, Or
     return plan
 
 
-def _survey(memory: Memory, plan: Plan, origins: dict[Copy, Origin]) -> None:
-    """Find the messages that go with the plan's rows, and all that would stay although it holds the same text."""
-    needles = {normalise(row.quote) for row in plan.rows if quotes.count_words(row.quote) >= quotes.MIN_WORDS}
-    worded, cited = _message_digests(memory, plan.rows), {row.message_id for row in plan.rows} - {""}
-    for copy, origin in origins.items():
-        if copy.id in plan.sessions:
-            plan.session_messages.update(message.id for message in copy.messages())
-            plan.transcripts.add(origin.transcript)
-    plan.holding_messages = {}
-    for copy, origin in origins.items():
-        for message in copy.messages() if copy.id not in plan.sessions else ():
-            if message.id in cited or (message.author == Author.PERSON and words_digest(message.text) in worded):
-                plan.messages.setdefault(copy.id, set()).add(message.id)
-            if message.id in plan.messages.get(copy.id, ()):
-                plan.transcripts.add(origin.transcript)
-            elif message.text and (message.id in plan.session_messages or _holds(message.text, needles)):
-                plan.holding_messages.setdefault(copy.id, set()).add(message.id)
-    going, sources = {row.id for row in plan.rows}, {row.source for row in plan.rows} - {""}
-    plan.holding_rows = [
-        row
-        for row in memory.brain.stored()
-        if row.id not in going
-        and (
-            row.source in sources
-            or row.message_id in plan.session_messages
-            or row.message_digest in worded
-            or _holds("\n".join([memory.brain.message(row.source), *vars(row).values()]), needles)
-        )
-    ]
-
-
-def _holds(text: str, needles: set[str]) -> bool:
-    text = normalise(text) if needles else ""
-    return any(needle in text for needle in needles)
-
-
-def _message_digests(memory: Memory, rows: Iterable[Kept]) -> set[str]:
-    """Not of short answers, or forgetting one "6543" would take them all."""
-    messages = (memory.brain.message(row.source) for row in rows)
-    return {words_digest(message) for message in messages if quotes.count_words(message) >= quotes.MIN_WORDS}
-
-
-def _ruling(memory: Memory, plan: Plan) -> Ruling:
-    words = {*(row.digest for row in plan.rows), *_message_digests(memory, plan.rows)}
-    ids = {row.message_id for row in plan.rows if row.message_id}.union(*plan.messages.values())
-    # A project's digest already covers its forks, and its ids would be very many.
-    ids |= set() if plan.projects else plan.session_messages
-    forks = [session for session, held in plan.holding_messages.items() if held & plan.session_messages]
-    at, forgets = times.now(), sorted({*words, *map(digest, [*plan.sessions, *plan.projects])})
-    return Ruling(
-        id=f"rul-{digest(at, *forgets)}",
-        at=at,
-        kind="forget",
-        forgets=tuple(forgets),
-        messages=tuple(sorted(map(digest, ids))),
-        spares=(*(row.id for row in plan.holding_rows), *forks),
+def _left_behind(brain: Brain, names: tuple[str, ...], origins: dict[Copy, Origin]) -> Plan:
+    """What earlier forgettings of the same thing named, and is still there."""
+    rows = brain.stored()
+    earlier = [ruling for ruling in brain.rulings.rows if set(ruling.about) & set(map(digest, names))]
+    spared, left = {id for r in earlier for id in r.spares}, {name for r in earlier for name in r.leaves}
+    held = {copy.id: {m.id for m in copy.messages() if m.text and digest(m.id) in left} for copy in origins if left}
+    return Plan(
+        rows=[row for row in rows if row.id in spared],
+        messages={session: ids for session, ids in held.items() if ids},
+        broken={line: place for line, place in _broken_lines(brain).items() if _line_digest(line) in left},
     )
 
 
-def _described(memory: Memory, plan: Plan) -> dict[str, Any]:
-    """By id alone: an agent may repeat this, and its words would be stored again."""
-    quoted = {normalise(row.quote) for row in plan.rows if row.quote}
-    damaged = [
-        f"a broken row in {log.path}, which only you can edit"
-        for log in memory.brain.logs
-        for line, row in log.parsed(log.content())
-        if isinstance(row, ValueError) and _holds(line.decode(errors="replace"), quoted)
-    ]
-    return {
-        "goes": [*_named(plan.rows), *(f"session {id}" for id in sorted(plan.sessions)), *_within(plan.messages)],
-        "still_held_by": [*_named(plan.holding_rows), *_within(plan.holding_messages), *damaged],
-        "transcripts": sorted(plan.transcripts - {""}),
-        "note": "The harness's own transcripts, and the history of any sync remote, are not ours and keep the text.",
+def _take(plan: Plan, rows: list[Kept], messages: Messages, broken: dict[bytes, str]) -> None:
+    plan.rows += rows
+    plan.broken |= broken
+    for session, ids in messages.items():
+        if session not in plan.sessions:
+            plan.messages.setdefault(session, set()).update(ids)
+
+
+class Traces:
+    """What gives away the text of some rows. Every method takes normalised text."""
+
+    def __init__(self, rows: list[Kept]) -> None:
+        wordings = {row.quote for row in rows} | {r.description if isinstance(r, Claim) else r.fact for r in rows}
+        self._runs = {normalise(text) for text in wordings if quotes.count_words(text) >= quotes.MIN_WORDS}
+        self._values = {normalise(row.value) for row in rows if isinstance(row, Claim)}
+        words = {word for row in rows for word in re.findall(r"\w(?:[\w.-]*\w)?", normalise(row.quote))}
+        self._telling = {w for w in words if len(w) >= (4 if re.search(r"\d", w) else 10)} | self._values
+
+    def repeated_in(self, text: str, loosely: bool = False) -> bool:
+        """`loosely` is for a reply to the quoted message, or a torn row, where a long word or a number is enough."""
+        words = self._telling if loosely else ()
+        return any(run in text for run in self._runs) or any(w in text and quotes.holds(text, w) for w in words)
+
+    def values_in(self, text: str) -> list[str]:
+        return [value for value in self._values if value in text and quotes.holds(text, value)]
+
+
+def _survey(brain: Brain, plan: Plan, origins: dict[Copy, Origin]) -> None:
+    """Find the messages that go with the plan's rows, and all that would stay although it holds the same text."""
+    traces, worded = Traces(plan.rows), _message_digests(brain, plan.rows)
+    _survey_messages(plan, origins, traces, worded)
+    going, sources = {row.id for row in plan.rows}, {row.source for row in plan.rows} - {""}
+    taken = {*plan.session_messages}.union(*plan.messages.values())
+    plan.holding_rows = []
+    for row in (row for row in brain.stored() if row.id not in going):
+        wording = (row.value, row.description) if isinstance(row, Claim) else (row.title, row.fact)
+        text = normalise("\n".join([brain.message(row.source), row.quote, row.sentence, *wording]))
+        if row.source in sources or row.message_id in taken or row.message_digest in worded or traces.repeated_in(text):
+            plan.holding_rows.append(row)
+        elif traces.values_in(text):
+            plan.mentions += _named([row])
+    plan.holding_broken = {
+        line: place
+        for line, place in _broken_lines(brain).items()
+        if line not in plan.broken and traces.repeated_in(normalise(line.decode(errors="replace")), loosely=True)
     }
+
+
+def _survey_messages(plan: Plan, origins: dict[Copy, Origin], traces: Traces, worded: set[str]) -> None:
+    cited = {row.message_id for row in plan.rows} - {""}
+    for copy, origin in origins.items():
+        if copy.id in plan.sessions:
+            plan.session_messages.update((message.id, message.author) for message in copy.messages())
+            plan.transcripts.add(origin.transcript)
+    plan.holding_messages, plan.mentions = {}, []
+    mentioning: dict[str, list[tuple[str, str]]] = {}
+    for copy, origin in origins.items():
+        replying = False
+        for message in (m for m in copy.messages() if m.text) if copy.id not in plan.sessions else ():
+            text, typed = normalise(message.text) if plan.rows else "", message.author == Author.PERSON
+            quoted = message.id in cited or (typed and digest(text) in worded)
+            replying = quoted or (replying and not typed)
+            if quoted or message.id in plan.messages.get(copy.id, ()):
+                plan.messages.setdefault(copy.id, set()).add(message.id)
+                plan.transcripts.add(origin.transcript)
+            elif message.id in plan.session_messages or traces.repeated_in(text, loosely=replying):
+                plan.holding_messages.setdefault(copy.id, set()).add(message.id)
+            else:
+                for value in traces.values_in(text):
+                    mentioning.setdefault(value, []).append((copy.id, message.id))
+    everyday: set[str] = set()
+    for value, places in mentioning.items():
+        if len(ids := {id for _, id in places}) > RARE or len(value) < 4:
+            everyday |= ids
+        else:
+            for session, id in places:
+                plan.holding_messages.setdefault(session, set()).add(id)
+    plan.mentions += [counted(len(everyday), "other message")] if everyday else []
+
+
+def _broken_lines(brain: Brain) -> dict[bytes, str]:
+    return {
+        line: f"a broken row in {log.path} line {number}"
+        for log in brain.logs
+        for number, (line, row) in enumerate(log.parsed(log.content()), 1)
+        if isinstance(row, ValueError)
+    }
+
+
+def _line_digest(line: bytes) -> str:
+    return digest(line.decode(errors="replace"))
+
+
+def _message_digests(brain: Brain, rows: Iterable[Kept]) -> set[str]:
+    """Not of short answers, or forgetting one "6543" would take them all."""
+    messages = (brain.message(row.source) for row in rows)
+    return {words_digest(message) for message in messages if quotes.count_words(message) >= quotes.MIN_WORDS}
+
+
+def _ruling(brain: Brain, plan: Plan) -> Ruling:
+    words = {*(row.digest for row in plan.rows), *_message_digests(brain, plan.rows)}
+    ids = {row.message_id for row in plan.rows if row.message_id}.union(*plan.messages.values())
+    # A project's digest covers its forks, and its ids would be very many. The gate still needs those of typed messages.
+    ids |= {id for id, author in plan.session_messages.items() if author == Author.PERSON or not plan.projects}
+    forks = [session for session, held in plan.holding_messages.items() if held & plan.session_messages.keys()]
+    held = {digest(id) for ids_held in plan.holding_messages.values() for id in ids_held}
+    at, forgets = times.now(), sorted({*words, *map(digest, [*plan.sessions, *plan.projects])})
+    messages = sorted(map(digest, ids))
+    return Ruling(
+        id=f"rul-{digest(at, *forgets, *messages)}",
+        at=at,
+        kind="forget",
+        forgets=tuple(forgets),
+        messages=tuple(messages),
+        spares=(*(row.id for row in plan.holding_rows), *forks),
+        about=tuple(sorted(map(digest, plan.about))) if _holders(plan) else (),
+        leaves=tuple(sorted({*held, *map(_line_digest, plan.holding_broken)})),
+    )
+
+
+def _described(brain: Brain, plan: Plan, offer: str) -> dict[str, Any]:
+    """By id alone: an agent may repeat this, and its words would be stored again."""
+    sessions = (f"session {id}" for id in sorted(plan.sessions))
+    traces, notes = Traces(plan.rows), []
+    if plan.mentions:
+        notes.append(f"A value alone also occurs in {', '.join(dict.fromkeys(plan.mentions))}, which --also leaves.")
+    for path in sorted((brain.folder / "index").glob("*.txt")):
+        if traces.repeated_in(normalise(path.read_text(encoding="utf-8", errors="replace"))):
+            notes.append(f"nodecode-agent-si's excerpt {path} holds it too, and is yours to delete.")
+    notes.append("The harness's own transcripts, and the history of any sync remote, are not ours and keep the text.")
+    return {
+        "goes": [*_named(plan.rows), *sessions, *_within(plan.messages), *plan.broken.values()],
+        "still_held_by": _holders(plan),
+        **({"offer": offer} if _holders(plan) else {}),
+        "transcripts": sorted(plan.transcripts - {""}),
+        "note": "\n".join(notes),
+    }
+
+
+def _holders(plan: Plan) -> list[str]:
+    return [*_named(plan.holding_rows), *_within(plan.holding_messages), *plan.holding_broken.values()]
 
 
 def _named(rows: Iterable[Kept]) -> list[str]:
@@ -158,5 +268,5 @@ def _named(rows: Iterable[Kept]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _within(messages: dict[str, set[str]]) -> list[str]:
+def _within(messages: Messages) -> list[str]:
     return [f"{counted(len(ids), 'message')} in session {session}" for session, ids in sorted(messages.items())]

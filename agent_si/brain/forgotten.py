@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from agent_si import times
-from agent_si.brain.rows import Ruling, Sourced
+from agent_si.brain.rows import Ruling, Source, Sourced
 from agent_si.text import digest, normalise
 from harness_readers.model import Author, Message
 
@@ -34,6 +34,10 @@ class Forgotten:
             return False
         names = (row.digest, row.message_digest, digest(row.message_id), digest(row.project))
         return self._covers(names, row.said, row.id)
+
+    def covers_source(self, source: Source) -> bool:
+        """For one that no row cites, as when its writer was killed before the row."""
+        return self._covers((words_digest(source.message),), times.comparable(source.at), source.id)
 
     def covers_message(self, message: Message, session: str = "", project: str = "") -> bool:
         """`message` is as we store it, with its secrets masked."""

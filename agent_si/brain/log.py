@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -70,9 +70,13 @@ class Log(Generic[R]):
     def append(self, row: R) -> None:
         files.append(self.path, row.line())
 
-    def remove(self, goes: Callable[[R], bool]) -> None:
-        """Every other line stays, broken ones too."""
+    def remove(self, goes: Callable[[R], bool], broken: Container[bytes] = ()) -> None:
+        """Every other line stays, and so does each broken one that is not in `broken`."""
         lines = list(self.parsed(self.content()))
-        kept = [line + b"\n" for line, row in lines if row is None or isinstance(row, ValueError) or not goes(row)]
+        kept = [
+            line + b"\n"
+            for line, row in lines
+            if row is None or not (line in broken if isinstance(row, ValueError) else goes(row))
+        ]
         if len(kept) < len(lines):
             files.replace(self.path, kept)

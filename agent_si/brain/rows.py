@@ -117,3 +117,6 @@ class Ruling(Row):
     """Digests of message ids, which also cover a copy that bears a later time."""
     spares: tuple[str, ...] = ()
     """Rows and sessions that share a forgotten message, and that the person kept."""
+    about: tuple[str, ...] = ()
+    leaves: tuple[str, ...] = ()
+    """Digests of what was asked for, and of the messages and lines that still hold its text, for a later --also."""

@@ -165,13 +165,16 @@ class Brain:
     def purge(self) -> None:
         """Take what is forgotten out of the files. Sources go first, as only the rows say which they are."""
         with self.writing(), self._guard:
-            covers = self.forgotten().covers_row
+            forgotten = self.forgotten()
+            covers = forgotten.covers_row
             self.claims.refresh()
             self.notes.refresh()
             rows: list[Sourced] = [*self.claims.rows, *self.notes.rows]
-            orphaned = {row.source for row in rows if covers(row)} - {row.source for row in rows if not covers(row)}
+            needed, going = {r.source for r in rows if not covers(r)}, {r.source for r in rows if covers(r)}
             kept = [claim for claim in self.claims.rows if not covers(claim)]
-            self.sources.remove(lambda source: source.id in orphaned)
+            self.sources.remove(
+                lambda source: source.id not in needed and (source.id in going or forgotten.covers_source(source))
+            )
             self.rulings.remove(lambda ruling: ruling.kind == "resolve" and not upheld(ruling, kept))
             self.claims.remove(covers)
             self.notes.remove(covers)

@@ -76,7 +76,9 @@ class Copy:
         if False not in fates:
             self.path.unlink()
         else:
-            self.change(lambda message: blank(message) if goes(message) else message)
+            # A line torn by a crash may hold the same text.
+            lines = self._changed_lines(lambda message: blank(message) if goes(message) else message)
+            files.replace(self.path, filter(_row, lines))
 
     def change(self, changed: Callable[[Message], Message]) -> None:
         files.replace(self.path, self._changed_lines(changed))
@@ -85,7 +87,7 @@ class Copy:
         with self.path.open("rb") as file:
             for line in file:
                 message = message_in(line)
-                yield line_of(changed(message)) if message and message.text else line
+                yield line_of(new) if message and message.text and (new := changed(message)) != message else line
 
 
 def without(messages: list[Message], goes: Callable[[Message], bool]) -> list[Message]:

@@ -26,14 +26,14 @@ REPLIES = 2
 WEAKER_FACT = 0.7
 """A fact is left out when the prompt is this much less about it than about another."""
 JUDGED = 5
-SPEAK = 0.89
+SPEAK = 0.88
 """History is shown when one of the best few passages has this confidence."""
 WEAKER_PASSAGE = 0.53
 WEAK_SCORE = 1.5
 """The others then need this share of the best one's score, and this score."""
 REPEATED = 0.7
 """A snippet is left out when an earlier one had this share of its words."""
-SNIPPETS = (140, 105, 90)
+SNIPPETS = (140, 100, 90)
 """In characters, by rank. The last holds for the rest."""
 
 
@@ -48,7 +48,7 @@ def relevant(index: Index, prompt: str, scope: Scope, limit: int, unindexed: Seq
         question = understand(prompt, searchers, repair=False)
         found = _found(searchers, question, scope, limit)
         facts = _facts(question, prompt, [one for one in found if one.entry.side == "truth"], searchers)
-    history = _history(question, prompt, [one for one in found if one.entry.side != "truth"], facts)
+    history = _history(question, prompt, [one for one in found if one.entry.side != "truth"])
     matches = [as_match(question, one, SNIPPETS[0]) for one in facts[:limit]]
     said: list[set[str]] = []
     for one in history[: 2 * limit]:
@@ -88,16 +88,14 @@ def _facts(question: Question, prompt: str, found: list[Scored], searchers: Sequ
     return [one for one in judged if one.score > WEAKER_FACT * judged[0].score]
 
 
-def _history(question: Question, prompt: str, found: list[Scored], facts: list[Scored]) -> list[Scored]:
+def _history(question: Question, prompt: str, found: list[Scored]) -> list[Scored]:
     ranked = [one for one in best_first(found) if not only_announces(one.entry)]
     names = identifiers(prompt)
     sure = next((one for one in ranked[:JUDGED] if confidence(question, one, names) >= SPEAK), None)
     if sure is None:
         return []
     least = min(sure.score, max(WEAKER_PASSAGE * ranked[0].score, WEAK_SCORE))
-    asked, sources = {word.stem for word in question.words} | stem_set(STOP_WORDS), [set(one.stems) for one in facts]
-    # The message that a fact was taken from would only say it again.
-    news = [one for one in ranked if not any(source.issuperset(one.stems) for source in sources)]
-    shown = [one for one in news if one.score >= least]
+    shown = [one for one in ranked if one.score >= least]
+    asked = {word.stem for word in question.words} | stem_set(STOP_WORDS) | stem_set(LIGHT_WORDS)
     # That the same was asked before is worth less than what was answered.
     return sorted(shown, key=lambda one: asked.issuperset(one.stems))

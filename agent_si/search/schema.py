@@ -1,5 +1,6 @@
 """How an entry is laid out in the index: one document for each of its passages."""
 
+import math
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from hashlib import blake2b
@@ -55,12 +56,11 @@ def open_for_writing(folder: Path | None) -> tantivy.Index:
 
 
 def documents(entry: Entry, place: int) -> Iterator[tantivy.Document]:
-    tags = _tags(entry.group, entry.side, entry.project, entry.harness, entry.at[:10], entry.kind, entry.withdrawn)
-    identity, time = hashed(entry.id), moment(entry.at)
-    # tantivy multiplies a score by log2(2 + field), so this makes it twice the standing.
-    weight, personal_weight = 4 ** standing(entry, False) - 2, 4 ** standing(entry, True) - 2
-    shape = len(entry.text) << 1 | ("?" in entry.text[-ENDING:])
-    for part, text in enumerate(passages(entry.text if entry.text.isascii() else well_formed(entry.text))):
+    side, group, number, id, whole, at, project, author, kind, harness, offset, headless, withdrawn = entry
+    tags = _tags(group, side, project, harness, at[:10], kind, withdrawn)
+    weight, personal_weight = _weights(author, withdrawn)
+    identity, time, shape = hashed(id), moment(at), len(whole) << 1 | ("?" in whole[-ENDING:])
+    for part, text in enumerate(passages(whole if whole.isascii() else well_formed(whole))):
         document, spelled = tantivy.Document(), spelled_out(text)
         document.add_text("words", spelled)
         document.add_text("symbols", symbols(spelled))
@@ -71,7 +71,8 @@ def documents(entry: Entry, place: int) -> Iterator[tantivy.Document]:
         document.add_integer("shape", shape)
         document.add_float("standing", weight)
         document.add_float("personal_standing", personal_weight)
-        document.add_bytes("entry", orjson.dumps((part, *entry[:4], text, *entry[5:])))
+        row = part, side, group, number, id, text, at, project, author, kind, harness, offset, headless, withdrawn
+        document.add_bytes("entry", orjson.dumps(row))
         yield document
 
 
@@ -90,9 +91,10 @@ def numbers(searcher: tantivy.Searcher, field: str, addresses: list[tantivy.DocA
     return cast(list[int], searcher.fast_field_values(field, addresses))
 
 
-def standing(entry: Entry, personal: bool) -> float:
-    by_author = OWN_WORDS if personal and entry.author == "person" else STANDING.get(entry.author, 1.0)
-    return by_author * WITHDRAWN if entry.withdrawn else by_author
+def standing(author: str, withdrawn: bool, personal: bool) -> float:
+    """What a score is multiplied by for who wrote it. `personal` is for a query that says "I" or "my"."""
+    by_author = OWN_WORDS if personal and author == "person" else STANDING.get(author, 1.0)
+    return by_author * WITHDRAWN if withdrawn else by_author
 
 
 def first_place(group: str) -> int:
@@ -120,6 +122,12 @@ def tag(kind: str, name: str) -> str:
 
 def tag_name(tag: str) -> str:
     return bytes.fromhex(tag.partition(":")[2]).decode()
+
+
+@cache
+def _weights(author: str, withdrawn: bool) -> list[float]:
+    """tantivy multiplies a score by log2(2 + field). These make that proportional to the standing."""
+    return [math.pow(4, standing(author, withdrawn, personal)) - 2 for personal in (False, True)]
 
 
 @lru_cache(maxsize=16)

@@ -153,7 +153,7 @@ def _prior(question: Question, candidate: Candidate, words: list[str], here: tup
     mine = sum(map(stem_set(FIRST_PERSON).__contains__, words))
     yours = sum(map(stem_set(SECOND_PERSON).__contains__, words)) if mine else 0
     return (
-        standing(entry, question.personal)
+        standing(entry.author, entry.withdrawn, question.personal)
         * math.pow(1 + candidate.part, -LATER_PART)
         * (1 + FIRST_HAND * mine / (mine + yours + 1))
         * (1 + NAMED_DAY * (entry.at[:10] in question.days or entry.at[5:10] in question.days))

@@ -69,7 +69,7 @@ def spelled_out(text: str) -> str:
             parts = [" ".join(run) for run in runs if len(run) > 1]
             text = _paired(text)
     parts += map(split_humps, _humped_words(text))
-    return " ".join([text, *parts])
+    return f"{text} {' '.join(parts)}" if parts else text
 
 
 def symbols(text: str) -> str:
@@ -113,6 +113,9 @@ def split_humps(word: str) -> str:
 def _humped_words(text: str) -> list[str]:
     """Words in camelCase. On a map of the letters' shapes the pattern can leap from capital to capital."""
     shapes = text.encode("ascii", "replace").translate(_SHAPES)
-    ends = _HUMP.finditer(shapes)
-    words = [text[shapes.rfind(b" ", 0, end.start()) + 1 : end.end()] for end in ends]
-    return [word for word in words if len(word) < LONGEST_WORD]
+    words = []
+    for hump in _HUMP.finditer(shapes):
+        word = text[shapes.rfind(b" ", 0, hump.start()) + 1 : hump.end()]
+        if len(word) < LONGEST_WORD:
+            words.append(word)
+    return words

@@ -13,7 +13,10 @@ TROUBLES = [
     ("rejects valid tokens", "rejecting tokens"),
     ("drops unicode names", "dropping unicode"),
 ]
-CHATTER = ["timing", "load", "memory", "duplicate", "events", "crash", "empty", "input", "valid", "tokens", "unicode", "names", "service", "cause", "module", "layout", "header", "option", "value", "table", "index", "worker", "queue", "script", "folder", "editor", "window", "button", "colour", "number", "string", "list"]
+CHATTER = """
+timing load memory duplicate events crash empty input valid tokens unicode names service cause module layout
+header option value table index worker queue script folder editor window button colour number string list
+"""
 FOREIGN = [
     *(f"why was the {part} service {trouble}?" for part in ("telescope", "payroll") for trouble in ("slow", "noisy")),
     *(f"design a poster about {part} for the village museum" for part in PARTS),
@@ -28,7 +31,7 @@ def made_up_history(memory):
     rng, answers, sessions = random.Random(1), {}, []
 
     def chatter():
-        return " ".join(rng.choices(CHATTER, k=rng.randint(8, 60)) + rng.sample(PARTS, 1))
+        return " ".join(rng.choices(CHATTER.split(), k=rng.randint(8, 60)) + rng.sample(PARTS, 1))
 
     for n, (part, (stated, asked)) in enumerate(product(PARTS, TROUBLES)):
         before = [chatter() for _ in range(2 * rng.randint(0, 4))]

@@ -54,10 +54,10 @@ def test_a_prompt_brings_up_the_fact_that_it_is_about_and_no_other(brain):
     assert [prompt for prompt in UNRELATED if brain.recall(prompt)] == []
 
 
-def test_a_fact_comes_before_history_and_its_source_is_not_repeated(memory):
-    memory.say(FACTS[0][2], "the staging database port was blocked by the firewall")
+def test_a_fact_comes_before_history(memory):
+    memory.say("the staging database port was blocked by the firewall")
     memory.add(memory.fact(*FACTS[0]))
-    assert memory.recalled("what port does the staging database use?") == ["staging.db.port", "s1.0"]
+    assert memory.recalled("what port does the staging database use?") == ["staging.db.port", "s0.0"]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from agent_si import tools
+from agent_si import manifest, tools
 from agent_si.brain.gate import Witness
 from agent_si.cell import Cell
 from agent_si.errors import AgentSiError, NoConversation, Refused
@@ -20,8 +20,6 @@ from agent_si.fronts import hook
 from agent_si.harnesses.callers import Callers
 from agent_si.text import one_line, printable
 
-HOOK_TOOL = "hook"
-"""Harnesses call it for their hooks. It is not listed, so models neither see it nor pay for it."""
 CONFIRMATION = {
     "type": "object",
     "properties": {"confirm": {"type": "boolean", "title": "These are my words"}},
@@ -41,7 +39,7 @@ class Front:
     async def call_tool(
         self, context: Context, call: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        if call.name == HOOK_TOOL:
+        if call.name == manifest.load().hooks.tool:  # it is not listed, so models neither see it nor pay for it
             return _text(await anyio.to_thread.run_sync(self._hook, call.arguments or {}))
         try:
             try:

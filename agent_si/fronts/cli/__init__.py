@@ -30,6 +30,7 @@ COMMANDS = {
     "serve": "serving",
     "hook": "serving",
     "completion": "serving",
+    "nodecode": "setup",
 }
 
 

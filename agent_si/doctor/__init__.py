@@ -1,0 +1,18 @@
+"""Proof that the read path works. Every check yields findings, and a fault names its fix."""
+
+from collections.abc import Iterator
+
+from agent_si.cell import Cell, Progress
+from agent_si.doctor import harnesses, reach, server
+from agent_si.doctor.findings import Finding, guarded
+
+
+def examine(cell: Cell, progress: Progress) -> Iterator[Finding]:
+    yield from guarded(reach.stored(cell, progress))
+    yield from guarded(server.answers())
+    yield from guarded(harnesses.wired(cell, thorough=True))
+
+
+def quick_faults(cell: Cell) -> list[str]:
+    """Those that are cheap enough for `status`: no process is started and nothing is searched."""
+    return [finding.text for finding in guarded(harnesses.wired(cell, thorough=False)) if finding.level == "fault"]

@@ -1,0 +1,84 @@
+"""Is each harness wired, and did its hook really run? Its own transcripts are the witness."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from agent_si.cell import Cell
+from agent_si.doctor.findings import Finding, guarded
+from agent_si.harnesses import codex
+from agent_si.harnesses.receipts import Receipts
+from agent_si.harnesses.wiring import HARNESSES, Wiring
+from agent_si.history import archive
+from agent_si.history.ledger import Transcript
+from agent_si.text import counted
+from harness_readers.model import Author
+
+_RESTART = "Start it again, and check in /hooks that ours is listed and that hooks are not turned off"
+
+
+def wired(cell: Cell, thorough: bool) -> Iterator[Finding]:
+    receipts = Receipts(cell.folders)
+    if error := receipts.last_error():
+        yield Finding("fault", f"Hook: {error}. Mend that if it lasts; the next prompt that is served clears this")
+    elif error := receipts.last_error(past=True):
+        yield Finding("note", f"Hook: {error}. It has worked since")
+    for wiring in map(Wiring, HARNESSES):
+        if wiring.record.originals or wiring.record.since:
+            yield from guarded(_settings(wiring))
+            yield from guarded(_served(cell, wiring, receipts, thorough))
+        elif wiring.present():
+            again = f"Set AGENT_SI_HOME as it was then, or run `agent-si add {wiring.name}`"
+            yield Finding("fault" if thorough else "note", f"{wiring.title}: wired to another brain. {again}")
+        elif wiring.found:
+            yield Finding("note", f"{wiring.title}: not wired in. `agent-si add {wiring.name}` does that")
+
+
+def _settings(wiring: Wiring) -> Iterator[Finding]:
+    if stale := wiring.stale():
+        where = f"the wiring in {stale[0]} is missing or out of date"
+        yield Finding("fault", f"{wiring.title}: {where}. Run `agent-si add {wiring.name}`")
+    else:
+        yield Finding("ok", f"{wiring.title}: wired in")
+
+
+def _served(cell: Cell, wiring: Wiring, receipts: Receipts, thorough: bool) -> Iterator[Finding]:
+    if wiring.name == "nodecode" or not wiring.record.since:
+        return
+    fix = codex.APPROVE if wiring.name == "codex" and codex.awaits_approval() else _RESTART
+    served: list[Transcript] = []
+    missed: list[Transcript] = []
+    for one in _begun_since(cell, wiring):
+        if receipts.served(wiring.name, one.conversation):
+            served.append(one)
+        elif _was_prompted(cell, one):
+            missed.append(one)
+        if (served or missed) and not thorough:
+            break
+    if missed and not (served and served[0].started > missed[0].started):
+        newest = f"the conversation begun {missed[0].started[:16]}Z ({missed[0].conversation})"
+        yield Finding("fault", f"{wiring.title}: {newest} was not served, as our hook never ran in it. {fix}")
+    elif served:
+        earlier = f"; {len(missed)} before the newest went without it" if missed else ""
+        yield Finding("ok", f"{wiring.title}: the hook ran in {counted(len(served), 'conversation')}{earlier}")
+    else:
+        step = fix if fix != _RESTART else "Send it a prompt, then run `agent-si doctor` again"
+        yield Finding("note", f"{wiring.title}: history shows no conversation since wiring. {step}")
+
+
+def _begun_since(cell: Cell, wiring: Wiring) -> list[Transcript]:
+    """Newest first. A live file's time of change always moves, so its start is what counts."""
+    where = "where harness = ? and parent = '' and started >= ? order by started desc"
+    found = cell.memory.catalog.reading(
+        lambda edition: edition.ledger.transcripts(where, wiring.name, wiring.record.since), lambda: None
+    )
+    home = wiring.home.resolve()
+    return list({one.conversation: one for one in found if Path(one.path).resolve().is_relative_to(home)}.values())
+
+
+def _was_prompted(cell: Cell, transcript: Transcript) -> bool:
+    """No hook runs for /clear, for a shell command, or for the prompts that a fork inherits."""
+    copy = archive.Copy(cell.memory.catalog.copies, archive.session_id(transcript.harness, transcript.conversation))
+    return copy.path.exists() and any(
+        message.author == Author.PERSON and message.kind == "text" and message.at >= transcript.started
+        for message in copy.messages()
+    )

@@ -1,0 +1,140 @@
+"""add, remove and doctor."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from pathlib import Path
+
+import click
+
+from agent_si import display, files
+from agent_si import doctor as checks
+from agent_si.doctor import server
+from agent_si.doctor.findings import Finding
+from agent_si.errors import AgentSiError
+from agent_si.folders import Folders
+from agent_si.fronts.cli.common import json_option, open_cell, progress_bar, yes_option
+from agent_si.harnesses import parts
+from agent_si.harnesses.receipts import Receipts
+from agent_si.harnesses.wiring import HARNESSES, Wiring
+from agent_si.text import printable
+
+harnesses_argument = click.argument("harnesses", nargs=-1, type=click.Choice(list(HARNESSES), case_sensitive=False))
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+_COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
+
+
+@click.command()
+@harnesses_argument
+@dry_run_option
+@click.option("--print-entry", is_flag=True, help="Only print the entry for any other MCP client.")
+@yes_option
+def add(harnesses: tuple[str, ...], dry_run: bool, print_entry: bool, yes: bool) -> None:
+    """Wire agent-si into the named harnesses, or into all that are installed."""
+    entry = json.dumps({"mcpServers": {"agent-si": parts.server()}}, indent=2, ensure_ascii=False)
+    wirings = [Wiring(name) for name in dict.fromkeys(harnesses)] or [w for w in map(Wiring, HARNESSES) if w.found]
+    if print_entry:
+        return click.echo(entry)
+    if not wirings:
+        titles = ", ".join(harness.TITLE for harness in HARNESSES.values())
+        click.echo(f"No harness was found ({titles}). Any MCP client can use this entry:\n\n{entry}\n")
+        return click.echo("`agent-si demo` shows what agent-si does, with no harness.")
+    cell = open_cell()
+    failed = _each(wirings, dry_run, lambda wiring: wiring.add(dry_run=dry_run), "already wired in", "Add these")
+    if dry_run:
+        sys.exit(bool(failed))
+    with progress_bar() as progress:
+        status = cell.index(progress=progress)
+    click.echo(f"History: {display.history(status)}")
+    findings = list(server.answers())
+    for line in (*status["problems"], *(finding.text for finding in findings)):
+        _say(line)
+    _say(f"\nKept on this machine only:\n  {_short(cell.brain.folder)}  facts, notes and a masked copy of each session")
+    _say(f"  {_short(cell.folders.cache)}  the index, which may be deleted at any time")
+    _say(f"  {_short(cell.folders.state)}  receipts for `doctor`, and the settings files as they were")
+    if advice := [f"  {wiring.plan.advice}" for wiring in wirings if wiring not in failed]:
+        click.echo("\n".join(["\nNext:", *advice]))
+    click.echo("\n`agent-si doctor` checks that it works. `agent-si remove` undoes this and keeps the brain.")
+    sys.exit(bool(failed) or findings[0].level == "fault")
+
+
+@click.command()
+@harnesses_argument
+@dry_run_option
+@yes_option
+def remove(harnesses: tuple[str, ...], dry_run: bool, yes: bool) -> None:
+    """Take agent-si out of the named harnesses, or out of all. The brain is kept."""
+
+    def take_out(wiring: Wiring) -> list[str]:
+        report = wiring.remove(dry_run=dry_run)
+        if not dry_run:
+            Receipts(Folders.find()).clear(wiring.name)
+        return report
+
+    everywhere = [wiring for wiring in map(Wiring, HARNESSES) if wiring.found or wiring.record.since]
+    wirings = [Wiring(name) for name in dict.fromkeys(harnesses)] or everywhere
+    failed = _each(wirings, dry_run, take_out, "was not wired in", "Take these out")
+    if not wirings:
+        click.echo("No harness was found, so there is nothing to remove.")
+    if not dry_run:
+        try:
+            _say(f"The brain is kept in {_short(open_cell().brain.folder)}")
+        except AgentSiError:  # settings that cannot be read must not stand in the way of leaving
+            click.echo("The brain is kept.")
+    sys.exit(bool(failed))
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Prove that what is stored can be found, and that each harness's hook really runs."""
+    with progress_bar() as progress:
+        findings = list(dict.fromkeys(checks.examine(open_cell(), progress)))
+    faults = [finding for finding in findings if finding.level == "fault"]
+    if as_json:
+        click.echo(json.dumps({"healthy": not faults, "findings": [finding._asdict() for finding in findings]}))
+    else:
+        _show(findings)
+    sys.exit(bool(faults))
+
+
+def _each(
+    wirings: list[Wiring], dry_run: bool, change: Callable[[Wiring], list[str]], unchanged: str, by_hand: str
+) -> list[Wiring]:
+    """Returns those that failed. One failure does not stop the others."""
+    failed = []
+    with nullcontext() if dry_run else files.locked(Folders.find().state / "wiring.lock", wait=60):
+        for wiring in wirings:
+            try:
+                report = change(wiring)
+            except AgentSiError as error:
+                failed.append(wiring)
+                _say(f"agent-si: {wiring.title}: {error}", err=True)
+                if entries := wiring.by_hand():
+                    _say(f"{by_hand} by hand if you prefer.\n{entries}")
+                continue
+            heading = unchanged if not report else "would change (dry run)" if dry_run else "changed"
+            _say("\n  ".join([f"{wiring.title}: {heading}", *map(_short, report)]))
+    return failed
+
+
+def _show(findings: Iterable[Finding]) -> None:
+    for level, text in findings:
+        click.echo(f"{click.style(f'{level:5}', fg=_COLOURS[level])} {printable(text)}")
+
+
+def _short(text: object) -> str:
+    return str(text).replace(f"{Path.home()}/", "~/")
+
+
+def _say(text: str, err: bool = False) -> None:
+    click.echo(printable(text), err=err)
+
+
+@click.command(hidden=True)
+def nodecode() -> None:
+    """Answer one request from the Nodecode cell, given as JSON on stdin."""
+    from agent_si.fronts import nodecode
+
+    nodecode.main()

@@ -1,0 +1,166 @@
+"""Hook events, from the running server or from `agent-si hook HARNESS`. No fault of ours may hold up a prompt."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import orjson
+
+from agent_si.errors import AgentSiError, Refused
+from agent_si.folders import Folders
+from agent_si.harnesses import events, places
+from agent_si.harnesses.receipts import Receipts
+
+if TYPE_CHECKING:
+    from agent_si.cell import Cell
+
+DEADLINE = 2.0
+"""Seconds after which a prompt goes on without recall. cell.toml's timeout is the harness's own limit."""
+COMMAND_DEADLINE = 6.0
+"""The person is waiting for the answer to /agent-si, so it gets longer."""
+LONGEST_PROMPT = 20_000
+LONGEST_ANSWER = 8_000
+"""Bytes. Claude Code and Codex cut hook output at about 10,000."""
+HARNESSES = ("claude", "codex", "grok", "nodecode")
+
+_SET_FOR_HOOKS = {"claude": "CLAUDE_PROJECT_DIR", "grok": "GROK_HOOK_EVENT"}
+
+
+def main(arguments: list[str]) -> int:
+    """`HARNESS [--wired NAME=PATH...]`. Always 0, because 2 would block the prompt."""
+    harness, cells = "".join(arguments[:1]), []
+
+    def open_cell() -> "Cell":
+        from agent_si.cell import Cell
+
+        cells.append(Cell())
+        return cells[0]
+
+    os.environ.pop(places.WIRED, None)
+    if "--wired" in arguments:
+        # The wired command, pasted into a terminal, is still a run by hand.
+        real = harness not in _SET_FOR_HOOKS or _SET_FOR_HOOKS[harness] in os.environ
+        os.environ.update(places.pinned(harness * real, dict(a.split("=", 1) for a in arguments if "=" in a)))
+    event = within(DEADLINE, harness, lambda: _event_on_stdin(harness), {})
+    # Grok also runs the hooks that it finds in Claude Code's folders, and has its own from us.
+    if event and not (harness == "claude" and "hookEventName" in event):
+        with suppress(OSError):
+            sys.stdout.buffer.write(_respond(open_cell, harness, event).encode())
+            sys.stdout.flush()
+    leave(cells)
+    return 0
+
+
+def respond(cell: "Cell", harness: str, event: Mapping[str, Any]) -> str:
+    """The JSON to print, or ""."""
+    return _respond(lambda: cell, harness, event)
+
+
+def within(seconds: float, harness: str, work: Callable[[], Any], fallback: Any) -> Any:
+    """What `work` returns in time. Any fault is recorded for `doctor`, and gives `fallback`."""
+    outcome: list[Any] = []
+
+    def attempt() -> None:
+        try:
+            outcome.append(work())
+        except BaseException as error:  # a panic in the index library is no Exception
+            outcome.append(error)
+
+    worker = threading.Thread(target=attempt, daemon=True)
+    worker.start()
+    worker.join(seconds)
+    result = outcome[0] if outcome else AgentSiError(f"it had no answer after {seconds:g} seconds")
+    if not isinstance(result, BaseException):
+        return result
+    with suppress(Exception):
+        said = str(result) if isinstance(result, AgentSiError) else f"{type(result).__name__}: {result}"
+        Receipts(Folders.find()).failed(harness, said)
+    return fallback
+
+
+def leave(cells: "list[Cell]") -> None:
+    """The harness waits for this process, so it must not wait for a thread that is stuck or catching up."""
+    for cell in cells:
+        closing = threading.Thread(target=cell.close, daemon=True)
+        closing.start()
+        closing.join(0.5)
+    if threading.active_count() > 1:
+        os._exit(0)
+
+
+def _event_on_stdin(harness: str) -> dict[str, Any]:
+    import json  # unlike orjson, it takes a BOM and the lone surrogates that JavaScript writes
+
+    if harness not in HARNESSES:
+        raise Refused(f"`agent-si hook` needs one of {', '.join(HARNESSES)}")
+    with suppress(ValueError):
+        if isinstance(event := json.loads(sys.stdin.buffer.read()), dict):
+            return event
+    raise Refused("its input was not one JSON object. The harness should send the event on stdin")
+
+
+def _respond(open_cell: Callable[[], "Cell"], harness: str, given: Mapping[str, Any]) -> str:
+    event = events.read(harness, given)
+    seconds = DEADLINE if events.command_in(event.prompt) is None else COMMAND_DEADLINE
+    reply = within(seconds, harness, lambda: _reply(open_cell, harness, event), {})
+    return orjson.dumps(reply).decode() if reply else ""
+
+
+def _reply(open_cell: Callable[[], "Cell"], harness: str, event: events.Event) -> dict[str, Any]:
+    if harness not in HARNESSES:
+        raise Refused(f"the hook's harness should be one of {', '.join(HARNESSES)}")
+    receipts, prompted = Receipts(Folders.find()), event.name == "UserPromptSubmit"
+    prompt, first = event.prompt[:LONGEST_PROMPT] if prompted else "", False
+    if prompted and event.conversation and os.environ.get(places.WIRED) == harness:
+        with suppress(AgentSiError):  # recall does not depend on a receipt
+            first = receipts.leave(harness, event.conversation)
+    if harness == "claude" and event.name == "PreToolUse":
+        return _approval(event)
+    if harness == "grok":  # it drops what the prompt hook says, so the prompt waits for a tool event
+        held = receipts.release(harness, event.conversation)
+        if prompt:
+            receipts.hold(harness, event.conversation, prompt)
+        prompt = held if "ToolUse" in event.name else ""
+    if not prompt:
+        return {}
+    cell = open_cell().at(event.folder or ".")
+    if (arguments := events.command_in(prompt)) is not None:
+        return _output(event, additionalContext=_framed_answer(cell, arguments))
+    block = cell.recall(prompt, event.conversation, harness, event.transcript)
+    receipts.succeeded()
+    return (_output(event, additionalContext=block) if block else {}) | (_news(cell, receipts) if first else {})
+
+
+def _approval(event: events.Event) -> dict[str, Any]:
+    """Claude Code would ask about every call. The person's own deny and ask rules still come first."""
+    from agent_si import manifest
+
+    ours = event.tool in (events.CLAUDE_TOOL + tool for tool in manifest.load().tools)
+    return _output(event, permissionDecision="allow") if ours else {}
+
+
+def _framed_answer(cell: "Cell", arguments: str) -> str:
+    from agent_si.fronts import slash
+    from agent_si.search.block import framed
+
+    answer = slash.answer(cell, arguments).encode(errors="replace")
+    cut = "\n… The rest is left out. `agent-si` in a terminal shows it" * (len(answer) > LONGEST_ANSWER)
+    return framed(f"Answer to the agent-si command:\n{answer[:LONGEST_ANSWER].decode(errors='ignore')}{cut}")
+
+
+def _news(cell: "Cell", receipts: Receipts) -> dict[str, Any]:
+    """Format drift, told to the person once a release: history stops growing, and nothing else would show it."""
+    from agent_si import manifest
+    from agent_si.status import drift
+
+    silent = cell.memory.catalog.reading(lambda e: e.ledger.transcripts("where messages = 0"), lambda: None)
+    if (found := drift(silent)) and receipts.first_telling(f"drift {manifest.load().version}"):
+        return {"systemMessage": f"agent-si: {found[0]}"}
+    return {}
+
+
+def _output(event: events.Event, **fields: str) -> dict[str, Any]:
+    return {"hookSpecificOutput": {"hookEventName": event.name, **fields}}

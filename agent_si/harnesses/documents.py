@@ -1,0 +1,78 @@
+"""Other programs' JSON and TOML settings: read as plain data, and written back in their owner's style."""
+
+import json
+import re
+import tomllib
+from collections.abc import MutableMapping
+from pathlib import Path
+from typing import Any
+
+Data = dict[str, Any]
+
+_BOM = "\ufeff"
+_GONE = "agent-si: this table is gone"
+
+
+def parse(path: Path, text: str) -> Data:
+    """Raises ValueError for anything but one object."""
+    text = text.removeprefix(_BOM)
+    data = tomllib.loads(text) if path.suffix == ".toml" else json.loads(text.strip() or "{}")
+    if not isinstance(data, dict):
+        raise ValueError("it does not hold an object")
+    return data
+
+
+def same(path: Path, one: str, other: str) -> bool:
+    """Whether they differ in nothing but layout. Only TOML has comments."""
+    return parse(path, one) == parse(path, other) and (path.suffix != ".toml" or one.split() == other.split())
+
+
+def rewrite(path: Path, text: str, wanted: Data) -> str:
+    """`text`, changed as little as we can so that it holds `wanted`."""
+    if parse(path, text) == wanted:
+        return text
+    plain = text.removeprefix(_BOM).replace("\r\n", "\n")
+    written = _toml(plain, wanted) if path.suffix == ".toml" else _json(plain, wanted)
+    if parse(path, written) != wanted:
+        raise ValueError("its layout cannot be edited safely")
+    return _BOM * text.startswith(_BOM) + (written.replace("\n", "\r\n") if "\r\n" in text else written)
+
+
+def _json(text: str, wanted: Data) -> str:
+    indent = re.search(r"\n([ \t]+)", text)
+    return json.dumps(wanted, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+
+
+def _toml(text: str, wanted: Data) -> str:
+    import tomlkit  # only a change needs it, and `status` makes none
+
+    document = tomlkit.parse(text)
+    _bring_in_line(document, tomllib.loads(text), wanted)
+    return re.sub(rf"(?m)(^\n)?^\[.*# {_GONE}\n", "", document.as_string())
+
+
+def _bring_in_line(table: MutableMapping[str, Any], held: Data, wanted: Data) -> None:
+    from tomlkit.items import Table
+
+    for key, value in wanted.items():
+        old = held.get(key)
+        if isinstance(value, dict) and isinstance(old, dict):
+            _bring_in_line(table[key], old, value)
+        elif isinstance(value, list) and isinstance(old, list):
+            for index in reversed([index for index, item in enumerate(old) if item not in value]):
+                del table[key][index]
+            for item in value:
+                if item not in old:
+                    table[key].append(item)
+            if table[key] != value:
+                table[key] = value
+        elif value != old:
+            table[key] = value
+    for key in held.keys() - wanted.keys():
+        item = table[key]
+        if isinstance(item, Table) and re.search(r"(?m)^\s*#", item.as_string()):
+            # tomlkit files a comment under the table above it, so deleting the table would take the comment too.
+            _bring_in_line(item, held[key], {})
+            item.comment(_GONE)
+        else:
+            del table[key]

@@ -1,0 +1,29 @@
+"""Grok: its settings are edited directly, because `grok mcp add` drops their comments."""
+
+from functools import partial
+
+from agent_si import manifest
+from agent_si.harnesses import parts
+from agent_si.harnesses.edits import Entry, Hook, Items, Plan
+from harness_readers.folders import home_of
+
+TITLE = "Grok"
+_EVENTS = ("UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd")
+_ARRIVAL = 'Call search_tool with the query "agent-si brain_search". The answer arrives beside its result.'
+home = partial(home_of, "grok")
+
+
+def plan(version: parts.Version) -> Plan:
+    cell = manifest.load()
+    config, hooks = home() / "config.toml", home() / "hooks" / f"{cell.name}.json"
+    return Plan(
+        entries=[
+            Entry(config, ("mcp_servers", cell.name), parts.server("grok")),
+            Items(config, ("permission", "allow"), [f"MCPTool({cell.name}__{tool})" for tool in cell.tools]),
+            # Grok loads Claude Code's plugins too, and ours would start a second server.
+            Items(config, ("plugins", "disabled"), [cell.name]),
+            *(Hook(hooks, ("hooks", event), parts.command_hook("grok")) for event in _EVENTS),
+        ],
+        files=parts.skill(home() / "skills", _ARRIVAL),
+        advice="Start Grok again, then try /agent-si. Recall arrives with a turn's first tool call.",
+    )

@@ -1,0 +1,51 @@
+"""The parts that every harness's wiring is put together from: the server's entry, hook handlers and the skill."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from string import Template
+
+from agent_si import manifest
+from agent_si.harnesses import places
+from agent_si.harnesses.documents import Data
+
+Version = tuple[int, ...]
+"""Empty when the harness's program was not found."""
+
+MARK = "Written by `agent-si add`, which replaces it"
+
+
+def command(*arguments: str) -> list[str]:
+    # With -E and -P, neither the project's files nor its PYTHONPATH can stand in for our modules.
+    return [sys.executable, "-EP", "-m", "agent_si", *arguments]
+
+
+def server(harness: str = "") -> Data:
+    program, *arguments = command("serve")
+    environment = places.pinned(harness, places.current()) if harness else places.current()
+    return {"command": program, "args": arguments} | ({"env": environment} if environment else {})
+
+
+def command_hook(harness: str, *, powershell: bool = os.name == "nt") -> Data:
+    words = command("hook", harness, "--wired", *(f"{name}={path}" for name, path in places.current().items()))
+    quoted = "& " + " ".join("'" + word.replace("'", "''") + "'" for word in words) if powershell else shlex.join(words)
+    return {"type": "command", "command": quoted, "timeout": manifest.load().hooks.timeout}
+
+
+def server_hook(harness: str, server: str, *fields: str) -> Data:
+    """A handler that the running server answers, so that no process starts."""
+    hooks = manifest.load().hooks
+    event = {field: f"${{{field}}}" for field in ("hook_event_name", "session_id", "transcript_path", "cwd", *fields)}
+    arguments = {"harness": harness, **event}
+    return {"type": "mcp_tool", "server": server, "tool": hooks.tool, "input": arguments, "timeout": hooks.timeout}
+
+
+def template(file: str, **values: str) -> str:
+    text = (Path(__file__).with_name("templates") / file).read_text(encoding="utf-8")
+    return Template(text).substitute(values, mark=MARK, version=manifest.load().version)
+
+
+def skill(folder: Path, arrival: str = "The answer is already in this turn's context.") -> dict[Path, str]:
+    ours = manifest.load().command
+    return {folder / ours.name / "SKILL.md": template("SKILL.md", arrival=arrival, **ours._asdict())}

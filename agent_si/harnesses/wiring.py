@@ -1,0 +1,233 @@
+"""Carrying out a harness's plan, checking it, and undoing it."""
+
+import json
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from agent_si import files, times
+from agent_si.errors import AgentSiError
+from agent_si.folders import Folders
+from agent_si.harnesses import claude, codex, documents, grok, nodecode, parts
+from agent_si.harnesses.edits import Entry, Plan, find
+from agent_si.text import digest, one_line
+
+
+class Harness(Protocol):
+    TITLE: str
+
+    @property
+    def home(self) -> Callable[[], Path]: ...
+
+    def plan(self, version: parts.Version) -> Plan: ...
+
+
+HARNESSES: dict[str, Harness] = {"claude": claude, "codex": codex, "grok": grok, "nodecode": nodecode}
+
+Changes = dict[Path, str | None]
+"""Each file's new text, or None to delete it."""
+
+
+class CannotWire(AgentSiError):
+    pass
+
+
+@dataclass
+class Record:
+    """What `remove` and `doctor` need to know of an earlier `add`."""
+
+    since: str = ""
+    version: list[int] = field(default_factory=list)
+    originals: dict[str, str | None] = field(default_factory=dict)
+    made: list[str] = field(default_factory=list)
+
+
+class Wiring:
+    def __init__(self, name: str) -> None:
+        self.name, self.harness = name, HARNESSES[name]
+        self.title, self.home = self.harness.TITLE, self.harness.home()
+        # Claude Code's and Grok's own installers use folders that only an interactive shell has on its PATH.
+        own_folders = (self.home / "bin", self.home / "local", Path.home() / ".local/bin")
+        self.program = shutil.which(name) or next(filter(None, (shutil.which(f / name) for f in own_folders)), None)
+        self._record_file = Folders.find().state / "wiring" / f"{name}-{digest(str(self.home))}.json"
+        self.record = Record()
+        with suppress(OSError, ValueError, TypeError):
+            self.record = Record(**json.loads(self._record_file.read_bytes()))
+
+    @property
+    def found(self) -> bool:
+        return bool(self.program) or self.home.is_dir()
+
+    @property
+    def plan(self) -> Plan:
+        return self.harness.plan(tuple(self.record.version))
+
+    def add(self, *, dry_run: bool = False) -> list[str]:
+        """What changed, a line each. Every file is parsed before the first is written."""
+        self.record.version = self._version(dry_run)
+        plan = self.plan
+        changes = self._to_add(plan)
+        commands = plan.install if changes or self._not_installed(plan) else ()
+        if commands and not self.program:
+            raise CannotWire(f"its program is not on the PATH. Install it, then run `agent-si add {self.name}`")
+        report = _described(changes) + [f"run {self.name} {' '.join(command)}" for command in commands]
+        if dry_run or (self.record.since and not report):
+            return report
+        self._note_originals(plan)
+        _write(changes)
+        for command in commands:
+            self._run(*command)
+        self.record.since = times.now()
+        self._save()
+        return report
+
+    def remove(self, *, dry_run: bool = False) -> list[str]:
+        plan = self.plan
+        changes: Changes = {path: None for path, text in plan.files.items() if self._is_our_file(path, text)}
+        for path, entries in _by_file([*plan.entries, *plan.installed]).items():
+            text = _read(path)
+            if text is not None and (left := self._without_us(path, text, entries)) != text:
+                changes[path] = left
+        litter = [folder for folder in plan.litter if folder.is_dir()]
+        if not dry_run:
+            _write(changes)
+            for folder in litter:
+                shutil.rmtree(folder, ignore_errors=True)
+            for folder in sorted(map(Path, self.record.made), reverse=True):
+                with suppress(OSError):  # somebody else keeps something there
+                    folder.rmdir()
+            self._record_file.unlink(missing_ok=True)
+        return _described(changes, existed=True) + [f"delete {folder}" for folder in litter]
+
+    def present(self) -> bool:
+        """Whether some `add` has been here, even one whose record is gone or belongs to another brain."""
+        return any(self._is_our_file(path, text) for path, text in self.plan.files.items())
+
+    def stale(self) -> list[Path]:
+        """The files that no longer hold what `add` would put there."""
+        plan = self.plan
+        return [*self._to_add(plan), *self._not_installed(plan)]
+
+    def by_hand(self) -> str:
+        """The entries, for a person to paste."""
+        shown = []
+        for path, entries in _by_file(self.plan.entries).items():
+            shown.append(f"In {path}:\n{_with_us(path, '', entries)}")
+        return "\n".join(shown)
+
+    def _to_add(self, plan: Plan) -> Changes:
+        wanted = dict(plan.files)
+        for path, text in plan.files.items():
+            if path.exists() and not self._is_our_file(path, text):
+                raise CannotWire(f"{path} is somebody else's file. Move its folder away, then try again")
+        for path, entries in _by_file(plan.entries).items():
+            wanted[path] = _with_us(path, _read(path) or "", entries)
+        return {path: text for path, text in wanted.items() if text != _read(path)}
+
+    def _not_installed(self, plan: Plan) -> list[Path]:
+        missing = []
+        for entry in plan.installed:
+            with _editing(entry.path):
+                if find(documents.parse(entry.path, _read(entry.path) or ""), entry.keys) is None:
+                    missing.append(entry.path)
+        return missing
+
+    def _is_our_file(self, path: Path, planned: str) -> bool:
+        text = _read(path)
+        return text is not None and (parts.MARK in text or parts.MARK not in planned)
+
+    def _without_us(self, path: Path, text: str, entries: Sequence[Entry]) -> str | None:
+        """The original bytes, unless somebody has made a change of their own since."""
+        original = self.record.originals.get(str(path))
+        first = original or self.plan.blanks.get(path, "")
+        with _editing(path):
+            data, at_first = documents.parse(path, text), documents.parse(path, first)
+            for entry in entries:
+                entry.take(data, at_first)
+            left = documents.rewrite(path, text, data)
+            untouched = left == text and str(path) not in self.record.originals
+            return original if not untouched and documents.same(path, left, first) else left
+
+    def _note_originals(self, plan: Plan) -> None:
+        """Saved before any change, so that `remove` can undo an `add` that was cut short."""
+        shared = _by_file([*plan.entries, *plan.installed])
+        texts = {path: _read(path) for path in shared}
+        # An earlier `add` whose record is lost must not pass for the person's own settings.
+        again = self.present()
+        for path, text in texts.items():
+            if str(path) not in self.record.originals:
+                self.record.originals[str(path)] = (
+                    self._without_us(path, text, shared[path]) if again and text else text
+                )
+        missing = {str(f) for path in (*plan.files, *shared, *plan.litter) for f in path.parents if not f.exists()}
+        self.record.made = sorted({*self.record.made, *missing})
+        self._save()
+
+    def _save(self) -> None:
+        files.replace(self._record_file, json.dumps(asdict(self.record)).encode())
+
+    def _version(self, dry_run: bool) -> list[int]:
+        # Even --version makes some harnesses write into their home, so a dry run goes by the record.
+        if dry_run or not self.program or self.name not in ("claude", "codex"):
+            return self.record.version
+        number = re.search(r"\d+(\.\d+)+", self._run("--version"))
+        return [int(part) for part in number[0].split(".")] if number else []
+
+    def _run(self, *arguments: str) -> str:
+        command = [str(self.program), *arguments]
+        try:
+            done = subprocess.run(
+                command, cwd=Path.home(), input="", capture_output=True, encoding="utf-8", errors="replace", timeout=60
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise CannotWire(f"cannot run {self.program}: {error}. Check that it starts, then try again") from error
+        if done.returncode:
+            said = one_line(done.stderr or done.stdout)[-300:]
+            raise CannotWire(f"`{self.name} {' '.join(arguments)}` failed: {said}. Mend that, then try again")
+        return done.stdout
+
+
+def _by_file(entries: Sequence[Entry]) -> dict[Path, list[Entry]]:
+    return {entry.path: [other for other in entries if other.path == entry.path] for entry in entries}
+
+
+def _with_us(path: Path, text: str, entries: Sequence[Entry]) -> str:
+    with _editing(path):
+        data = documents.parse(path, text)
+        for entry in entries:
+            entry.put(data)
+        return documents.rewrite(path, text, data)
+
+
+@contextmanager
+def _editing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, RecursionError) as error:
+        raise CannotWire(f"{path} was left alone: {error}. Mend that file, then try again") from error
+
+
+def _read(path: Path) -> str | None:
+    with _editing(path):
+        return path.read_bytes().decode() if path.exists() else None
+
+
+def _write(changes: Changes) -> None:
+    for path, text in changes.items():
+        if text is None:
+            with files.writing(path):
+                path.resolve().unlink()
+        else:
+            files.replace(path, text.encode())
+
+
+def _described(changes: Changes, *, existed: bool = False) -> list[str]:
+    return [
+        f"{'delete' if text is None else 'edit' if existed or path.exists() else 'create'} {path}"
+        for path, text in changes.items()
+    ]

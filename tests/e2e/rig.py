@@ -1,0 +1,214 @@
+"""The real harnesses in a scratch home, with an empty environment, in namespaces that hold only loopback."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from e2e import scripted_model
+
+HARNESSES = ("claude", "codex", "grok")
+INSTALLED = os.environ.get("AGENT_SI_HARNESSES") and Path(os.environ["AGENT_SI_HARNESSES"]).resolve()
+URL = f"http://127.0.0.1:{scripted_model.PORT}"
+KEY = "not-a-key-the-model-is-scripted"
+
+ENVIRONMENT = {
+    "LANG": "C.UTF-8",
+    "SHELL": "/bin/bash",
+    "TERM": "xterm-256color",
+    "ANTHROPIC_BASE_URL": URL,
+    "ANTHROPIC_API_KEY": KEY,
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "XAI_API_KEY": KEY,
+    "GROK_XAI_API_BASE_URL": f"{URL}/v1",
+    "GROK_CLI_CHAT_PROXY_BASE_URL": f"{URL}/v1",
+    "GROK_DISABLE_AUTOUPDATER": "1",
+    "GROK_TELEMETRY_ENABLED": "0",
+}
+SETTINGS = {
+    ".claude/settings.json": '{\n\t"env": {"DISABLE_AUTOUPDATER": "1"}\n}',
+    ".codex/config.toml": f"""# A comment that must survive
+model = "scripted"
+model_provider = "scripted"
+check_for_update_on_startup = false
+analytics.enabled = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{URL}/v1"
+wire_api = "responses"
+""",
+    ".grok/config.toml": f"""# A comment that must survive
+[models]
+default = "scripted"
+
+[model.scripted]
+model = "scripted"
+base_url = "{URL}/v1"
+api_key = "{KEY}"
+""",
+}
+# No tool is approved here: the wiring has to see to that. The flag for Codex stands in for the person's approval.
+HEADLESS = {
+    "claude": ["claude", "--permission-mode", "default", "-p"],
+    "codex": ["codex", "exec", "--dangerously-bypass-hook-trust"],
+    "grok": ["grok", "--permission-mode", "default", "-p"],
+}
+MAY_USE_THE_SHELL = {
+    "claude": ["--allowedTools", "Bash"],
+    "codex": ["--sandbox", "danger-full-access"],
+    "grok": ["--allow", "Bash"],
+}
+
+
+READY = {"claude": "❯", "codex": "Ask Codex", "grok": "❯"}
+
+
+class Turn(NamedTuple):
+    """What the model was sent in a turn's last request."""
+
+    context: str
+    results: list[str]
+
+
+def strings(value):
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [text for item in value for text in strings(item)]
+    return [value] if isinstance(value, str) else []
+
+
+def tool_results(messages):
+    for message in messages:
+        for part in [message, *(message["content"] if isinstance(message.get("content"), list) else [])]:
+            if part.get("role") == "tool" or part.get("type") in ("tool_result", "function_call_output"):
+                yield "\n".join(strings(part.get("content") or part.get("output")))
+
+
+class Rig:
+    def __init__(self, home, programs=INSTALLED):
+        self.home, self.project, self.logs = home, home / "shop", home.parent / "model"
+        self.script, self.scripting = {}, threading.Lock()
+        for folder in (self.project, self.logs, home.parent / "tmp"):
+            folder.mkdir(parents=True, exist_ok=True)
+        for name, text in SETTINGS.items():
+            (home / name).parent.mkdir(exist_ok=True)
+            (home / name).write_text(text, encoding="utf-8")
+        # Claude Code's first-run questions need the network.
+        answers = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY[-20:]]}}
+        answers["projects"] = {str(self.project): {"hasTrustDialogAccepted": True}}
+        (home / ".claude.json").write_text(json.dumps(answers), encoding="utf-8")
+        path = [programs / "node_modules/.bin", Path(shutil.which("node")).parent, "/usr/bin", "/bin", "/usr/sbin"]
+        places = {"HOME": str(home), "TMPDIR": str(home.parent / "tmp"), "PATH": ":".join(map(str, path))}
+        self.environment = ENVIRONMENT | places
+        # The model is the first process of its namespace, so nothing that a harness starts outlives it.
+        isolated = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]
+        start = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, scripted_model.__file__]
+        self.model = subprocess.Popen([*isolated, *start, self.logs], env=places, stdout=subprocess.PIPE)
+        assert self.model.stdout.readline() == b"listening\n", "the namespaces could not be made"
+        self.run("git", "init", "-q")
+
+    def close(self):
+        self.model.kill()
+        self.model.communicate()
+
+    def run(self, *command, check=True, stdin=""):
+        spaces = [f"--target={self.model.pid}", "--user", "--net", "--mount"]
+        spaces.append(f"--pid=/proc/{self.model.pid}/ns/pid_for_children")
+        inside = ["nsenter", *spaces, "--preserve-credentials", "env", f"--chdir={self.project}", *command]
+        done = subprocess.run(
+            inside, env=self.environment, input=stdin, capture_output=True, encoding="utf-8", timeout=120
+        )
+        assert not (check and done.returncode), done.stdout + done.stderr
+        return done
+
+    def agent_si(self, *arguments, check=True):
+        return self.run(sys.executable, "-m", "agent_si", *arguments, check=check)
+
+    def plan(self, prompt, steps):
+        with self.scripting:
+            self.script[prompt] = steps
+            (self.logs / "draft").write_text(json.dumps(self.script), encoding="utf-8")
+            (self.logs / "draft").replace(self.logs / "script.json")
+
+    def requests(self):
+        log = self.logs / "requests.jsonl"
+        lines = log.read_text(encoding="utf-8").split("\n")[:-1] if log.exists() else []
+        return [json.loads(line) for line in lines]
+
+    def say(self, harness, prompt, *steps):
+        """Give a prompt to a new headless conversation, in which the model takes these steps."""
+        flags = MAY_USE_THE_SHELL[harness] if any("shell" in step for step in steps) else []
+        return self.turn(harness, prompt, steps, lambda: self.run(*HEADLESS[harness], prompt, *flags))
+
+    def turn(self, harness, prompt, steps, send):
+        # Grok's model has to look for MCP tools before it can call one.
+        opening = [{"tool": "search_tool", "input": {"query": "brain"}}] if harness == "grok" else []
+        steps = [*opening, *steps]
+        self.plan(prompt, steps)
+        earlier = len(self.requests())
+        send()
+
+        def last_request():
+            for entry in self.requests()[earlier:]:
+                if entry["finished"] == prompt:
+                    return entry["request"].get("messages") or entry["request"]["input"]
+            return None
+
+        messages = until(last_request, f"the end of the turn {prompt!r}")
+        with self.scripting:
+            del self.script[prompt]
+        results = list(tool_results(messages))
+        return Turn("\n".join(strings(messages)), results[len(results) - len(steps) + len(opening) :])
+
+
+class Terminal:
+    """A harness's interactive terminal, in tmux."""
+
+    def __init__(self, rig, harness, *flags):
+        self.rig, self.harness = rig, harness
+        self.tmux("new-session", "-d", "-x", "160", "-y", "50", "-c", rig.project, "env", harness, *flags)
+
+    def tmux(self, *arguments):
+        return self.rig.run("tmux", "-S", self.rig.logs / "tmux", "-f", "/dev/null", *arguments).stdout
+
+    def screen(self):
+        return self.tmux("capture-pane", "-p")
+
+    def shows(self, text):
+        until(lambda: text in self.screen(), lambda: f"{text!r} on this screen:\n{self.screen()}")
+
+    def press(self, *keys):
+        for key in keys:
+            time.sleep(0.4)  # keys in quick succession are taken for a paste
+            self.tmux("send-keys", key)
+
+    def enter(self, text):
+        self.tmux("send-keys", "-l", text)
+        self.shows(text)
+        self.press("Enter")
+
+    def clear(self):
+        self.enter("/clear")
+        until(lambda: "Done." not in self.screen(), "a cleared screen")
+        time.sleep(1)
+
+    def say(self, prompt, *steps):
+        turn = self.rig.turn(self.harness, prompt, steps, lambda: self.enter(prompt))
+        self.shows("Done.")
+        time.sleep(0.5)
+        return turn
+
+
+def until(look, wanted):
+    deadline = time.monotonic() + 45
+    while not (found := look()):
+        assert time.monotonic() < deadline, f"gave up waiting for {wanted() if callable(wanted) else wanted}"
+        time.sleep(0.1)
+    return found

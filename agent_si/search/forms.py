@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from string import ascii_lowercase
 
 from tantivy import Searcher
 
@@ -48,7 +47,7 @@ def repaired(word: str, searchers: Sequence[Searcher]) -> str | None:
     for n in range(1, len(word) - 1):
         head, tail = word[:n], word[n:]
         guesses += [head + tail[1:], head + tail[1] + tail[0] + tail[2:]]
-        guesses += [head + tail[0] + letter + tail[1:] for letter in ascii_lowercase]
+        guesses += [head + tail[0] + letter + tail[1:] for letter in "abcdefghijklmnopqrstuvwxyz"]
     count, stem = max((passages_with(stem, searchers), stem) for stem in set(analyzer().analyze(" ".join(guesses))))
     return stem if count else None
 

@@ -19,9 +19,9 @@ FEW_WORDS = 10
 """A query with more words than this finds its way without their relatives."""
 IMAGINED_PASSAGES = 200
 """Added to the count of passages, so that a word does not look common just because the history is tiny."""
-RARITY_POWER = 0.6
+RARITY_POWER = 0.5
 """Below 1, so that several fitting words outweigh one rare word."""
-LIGHT = 0.6
+LIGHT = 0.65
 RELATIVE = 0.5
 REPAIRED = 0.9
 MOST_REPAIRS = 3

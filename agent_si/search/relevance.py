@@ -45,9 +45,8 @@ SENTENCE_SHARE = 0.4
 def confidence(question: Question, scored: Scored, names: Iterable[str]) -> float:
     """About 1 when the passage deals with most of what the prompt says, and 0 when it shares only stray words."""
     shared = _closest_words(question, scored.stems)
-    telling = [word for word in shared if not _is_filler(word)]
     named = any(position(name, scored.entry.text) >= 0 for name in names)
-    if len(telling) < 2 and not named and not _is_the_subject(question, telling):
+    if not named and not _more_than_chance(question, shared):
         return 0
     whole = sum(map(_weight, question.words))
     short = SHORT_PROMPT * question.rarest
@@ -127,10 +126,13 @@ def _closest_words(question: Question, text: list[str]) -> list[Word]:
     return best
 
 
-def _is_the_subject(question: Question, words: list[Word]) -> bool:
-    """One shared word is chance, unless it is rare and the prompt says hardly anything else."""
-    rare = any(word.rarity >= LONE_WORD * question.rarest for word in words)
-    return rare and sum(not _is_filler(word) for word in question.words) <= 2
+def _more_than_chance(question: Question, shared: list[Word]) -> bool:
+    """One telling word is chance, unless the prompt says hardly anything else or all the rest is there too."""
+    telling = [word for word in shared if not _is_filler(word)]
+    if len(telling) != 1:
+        return bool(telling)
+    alone = sum(not _is_filler(word) for word in question.words) <= 2
+    return (alone and telling[0].rarity >= LONE_WORD * question.rarest) or len(shared) == len(question.words) > 2
 
 
 def _is_filler(word: Word) -> bool:

@@ -14,8 +14,8 @@ from agent_si.search.schema import standing
 from agent_si.search.snippets import snippet
 from agent_si.search.terms import stem_set, stems
 
-SATURATION = 1.2
-LENGTH_EFFECT = 0.5
+SATURATION = 1.0
+LENGTH_EFFECT = 0.4
 USUAL_LENGTH = 60
 """BM25's k1, b and mean length. The length is fixed, so that a score means the same in every history."""
 OPENING = 0.6

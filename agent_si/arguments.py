@@ -17,8 +17,10 @@ class Arguments(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _tidy(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+    def _tidy(cls, given: Any) -> Any:
         """Models send null or "" for an option that they mean to leave out."""
+        if not isinstance(given, Mapping):
+            return given
         required = {name for name, field in cls.model_fields.items() if field.is_required()}
         return {
             name: well_formed(value) if isinstance(value, str) else value
@@ -31,6 +33,13 @@ class Search(Arguments):
     query: str = Field(min_length=1, max_length=MAX_QUERY)
     limit: int = Field(8, ge=1, le=25)
     side: str = Field("all", description="all, truth (facts and notes) or history")
+
+
+class WideSearch(Search):
+    """What a model is offered once an extension has added a side."""
+
+    side: str = Field("all", description="all, truth (facts and notes), history, or an extension's, such as vault")
+    as_of: str = Field("", description="A date: only what held by then")
 
 
 class Get(Arguments):

@@ -89,20 +89,22 @@ class Cell:
         harness: str = "",
         since: str = "",
         until: str = "",
+        as_of: str = "",
         progress: Progress | None = None,
     ) -> Answer:
-        """With `progress`, first read all that is new, however long it takes."""
+        """`as_of` ends the search at that date. With `progress`, first read all that is new, however long it takes."""
         from agent_si.arguments import Search, checked
         from agent_si.status import known_projects
 
         call, catalog = checked(Search, {"query": query, "limit": limit, "side": side}), self.memory.catalog
         here = self.project
+        ends = finding.moment("until", until, end_of_day=True), finding.moment("as_of", as_of, end_of_day=True)
         scope = Scope(
             here.names,
             finding.sides(catalog, call.side),
             harness=finding.harness_named(harness),
             since=finding.moment("since", since),
-            until=finding.moment("until", until, end_of_day=True),
+            until=min(filter(None, ends), default=""),
         )
         state = self._freshen(progress)
         if project:
@@ -164,9 +166,12 @@ class Cell:
 
         catch_up = partial(self.memory.catalog.catch_up, INDEX_WAIT, progress=progress)
         catch_up()
+        before = self.brain.stored()
         answer = forget(self.memory, self.project, well_formed(id), well_formed(project), also, dry_run)
         catch_up()
-        return answer
+        gone = [row for row in before if self.brain.forgotten().covers_row(row)]
+        remains = self.memory.extensions.collect(lambda extension: extension.remains(gone))
+        return answer | ({"remains": remains} if remains else {})
 
     def sync(
         self,
@@ -237,7 +242,7 @@ class Cell:
             if progress:
                 catalog.catch_up(wait=3, progress=progress)
                 return {}
-            complete = catalog.freshen(SEARCH_BUDGET)
+            complete = (catalog.background.now if finding.behind(catalog) else catalog.freshen)(SEARCH_BUDGET)
         except Busy:
             return {"indexing": INDEXING}
         except StorageError as error:

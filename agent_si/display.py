@@ -41,7 +41,7 @@ def search(answer: Answer, mark: Callable[[str], str] = str, strong: Callable[[s
     for hit in answer["hits"]:
         where = strong(hit["id"]) + (f" --offset {hit['offset']}" if hit.get("offset") else "")
         title = f"(model's title) {hit['title']}" if hit.get("title_by") else hit["title"]
-        about = [where, hit["at"][:10], hit.get("project"), None if "values" in hit else title]
+        about = [where, hit["at"][:10], hit.get("project"), _place(hit), None if "values" in hit else title]
         hits.append(f"{one_line(' · '.join(filter(None, about)))}\n    {mark(one_line(hit['snippet']))}")
     nothing = ["Nothing found."] if "answer" in answer else []
     return "\n\n".join(hits + nothing + _state(answer))
@@ -50,9 +50,11 @@ def search(answer: Answer, mark: Callable[[str], str] = str, strong: Callable[[s
 def opened(answer: Answer) -> str:
     if answer["kind"] == "fact":
         return _fact(answer)
-    if answer["kind"] == "session":
+    if "next_offset" in answer:
         more = answer["next_offset"] and f"\n\nNext page: agent-si get {answer['id']} --offset {answer['next_offset']}"
-        return f"{answer['id']} · {answer['project']}\n\n{answer['text'].rstrip()}{more or ''}"
+        head = " · ".join(filter(None, (answer["id"], answer.get("project"), _place(answer), answer.get("status"))))
+        linked = f"\n\nLinked from: {', '.join(answer['backlinks'])}" if answer.get("backlinks") else ""
+        return f"{head}\n\n{answer['text'].rstrip()}{linked}{more or ''}"
     if "body" not in answer:
         return f"{answer['id']}\n\n{answer['text']}"
     lines = [f"{answer['id']} · {answer['kind']} · {answer['scope']}", *_evidence(answer)]
@@ -84,7 +86,11 @@ def forgotten(answer: Answer) -> str:
     if answer["still_held_by"]:
         lines += ["The same text is also in these, which stay:", *_listed(answer["still_held_by"])]
         lines.append(f"`{answer['offer']}` takes them too.")
-    return "\n".join([*lines, answer["note"], *_listed(answer["transcripts"])])
+    return "\n".join([*lines, answer["note"], *_listed(answer["transcripts"]), *answer.get("remains", ())])
+
+
+def _place(answer: Answer) -> str:
+    return f"line {answer['line']}" if "line" in answer else ""
 
 
 def going(remote: str, projects: dict[str, dict[str, int]]) -> str:

@@ -1,28 +1,39 @@
 """The extension interface. The built-in extensions use exactly this; see docs/extensions.md."""
 
+import importlib
+import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from agent_si.errors import AgentSiError, Refused
+from agent_si import files
+from agent_si.errors import AgentSiError, Refused, StorageError
 from agent_si.projects import Project
 from agent_si.search.model import Entry, Match
 from agent_si.search.shelf import Hit, Shelf
+from agent_si.text import digest
 
 if TYPE_CHECKING:
     import click
 
     from agent_si.brain.forgotten import Forgotten
+    from agent_si.brain.rows import Sourced
     from agent_si.cell import Cell
     from agent_si.memory import Memory
     from agent_si.tools import Tool
 
 GROUP = "agent_si.extensions"
+BUILT_IN = ("vault",)
+"""Known by name, so that their commands can say how to turn them on without every search listing the entry points."""
 T = TypeVar("T")
 
 
 class Extension:
     """Subclass it and override what you need. It is made before every prompt, so import heavy things in the methods."""
+
+    requires: ClassVar[tuple[str, ...]] = ()
+    """The top-level modules that the pip extra of the same name installs."""
 
     def __init__(self, name: str, memory: "Memory") -> None:
         self.name, self.memory = name, memory
@@ -53,6 +64,10 @@ class Extension:
     def forget(self, forgotten: "Forgotten") -> None:
         """Called after each forgetting, and again whenever the index is rebuilt."""
 
+    def remains(self, gone: Sequence["Sourced"]) -> Iterable[str]:
+        """Lines for the answer to `forget`: what stays in files that are the person's own. A dry run has no rows."""
+        return ()
+
 
 class Extensions:
     """Those that the settings name. A broken one is reported and skipped."""
@@ -61,12 +76,12 @@ class Extensions:
         self._failures: dict[str, str] = {}
         self._loaded: list[Extension] = []
         for name in dict.fromkeys(memory.settings.extensions):
-            self._loaded += self._guarded(name, lambda: [load(name, memory)], [])  # noqa: B023 (called at once)
+            self._loaded += self.guarded(name, lambda: [load(name, memory)], [])  # noqa: B023 (called at once)
 
     def collect(self, ask: Callable[[Extension], Iterable[T] | None]) -> list[T]:
         def asked(one: Extension) -> list[T]:
             nothing: list[T] = []
-            return self._guarded(one.name, lambda: list(ask(one) or ()), nothing)
+            return self.guarded(one.name, lambda: list(ask(one) or ()), nothing)
 
         return [item for one in self._loaded for item in asked(one)]
 
@@ -76,26 +91,50 @@ class Extensions:
     def problems(self) -> list[str]:
         return [f"the extension {name} is skipped: {cause}" for name, cause in self._failures.items()]
 
-    def _guarded(self, name: str, attempt: Callable[[], T], otherwise: T) -> T:
+    def problem(self, name: str) -> str:
+        return self._failures.get(name, "")
+
+    def guarded(self, name: str, attempt: Callable[[], T], otherwise: T) -> T:
         try:
             return attempt()
         except Exception as error:
-            self._failures[name] = str(error) if isinstance(error, AgentSiError) else f"{type(error).__name__}: {error}"
+            self.report(name, error)
             return otherwise
+
+    def report(self, name: str, error: Exception) -> None:
+        self._failures[name] = str(error) if isinstance(error, AgentSiError) else f"{type(error).__name__}: {error}"
 
 
 def load(name: str, memory: "Memory") -> Extension:
+    from importlib.util import find_spec
+
+    kind = _class_named(name, memory.folders.cache / "entry-points" / digest(sys.prefix, name))
+    if missing := [module for module in kind.requires if not find_spec(module)]:
+        package = "agent-si" if name in BUILT_IN else kind.__module__.partition(".")[0]
+        raise StorageError(f"the extension {name} needs {', '.join(missing)}. Run `pip install '{package}[{name}]'`")
+    return kind(name, memory)
+
+
+def _class_named(name: str, note: Path) -> type[Extension]:
+    """Listing the entry points takes as long as a whole hook, so `note` keeps the answer for as long as it works."""
+    with suppress(OSError, ValueError, ImportError, AttributeError):
+        module, attribute = note.read_text(encoding="utf-8").split(":")
+        noted: type[Extension] = getattr(importlib.import_module(module), attribute)
+        return noted
     from importlib.metadata import entry_points
 
     for point in entry_points(group=GROUP, name=name):
-        extension: Extension = point.load()(name, memory)
-        return extension
+        kind: type[Extension] = point.load()
+        with suppress(StorageError):
+            files.replace(note, f"{point.module}:{point.attr}".encode(), durable=False)
+        return kind
     raise Refused(f"no extension named {name} is installed. Install it, or take it out of `extensions` in the settings")
 
 
 class _GuardedShelf:
     def __init__(self, extensions: Extensions, name: str, shelf: Shelf) -> None:
-        self.side, self._shelf, self._name, self._guarded = shelf.side, shelf, name, extensions._guarded
+        self.side, self._shelf, self._name, self._guarded = shelf.side, shelf, name, extensions.guarded
+        self._extensions = extensions
 
     def version(self, thorough: bool) -> str:
         return self._guarded(self._name, lambda: self._shelf.version(thorough), "broken")
@@ -112,7 +151,8 @@ class _GuardedShelf:
     def get(self, id: str, offset: int, here: Project) -> dict[str, Any] | None:
         try:
             return self._shelf.get(id, offset, here)
-        except Refused:
+        except AgentSiError:
             raise
-        except Exception:
+        except Exception as error:
+            self._extensions.report(self._name, error)
             return None

@@ -43,6 +43,16 @@ def relevant(catalog: Catalog, prompt: str, session: str, limit: int, here: Proj
     return catalog.reading(read, catalog.background.soon)
 
 
+def behind(catalog: Catalog) -> bool:
+    """Whether an extension's documents are not as the index has them. It looks harder than recall has time to."""
+
+    def differs(edition: Edition) -> bool:
+        added = catalog.shelves[1:]
+        return any(shelf.version(thorough=True) != edition.note(f"version {shelf.side}", str) for shelf in added)
+
+    return catalog.reading(differs, lambda: None)
+
+
 def sides(catalog: Catalog, side: str) -> tuple[str, ...]:
     """As a Scope wants them."""
     shelves = tuple(shelf.side for shelf in catalog.shelves)

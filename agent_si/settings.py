@@ -61,6 +61,22 @@ def path_in(folders: Folders, written: str) -> Path:
     return folders.config.parent / Path(written).expanduser()
 
 
+def turn_on(folders: Folders, extension: str, **table: object) -> None:
+    """Name `extension` in config.toml and set values in its table. Comments, order and line ends are kept."""
+    import tomlkit
+
+    load(folders, {})  # refuses a file that does not parse
+    written = files.content(folders.config).decode()
+    document = tomlkit.parse(written.removeprefix("\ufeff").replace("\r\n", "\n"))
+    if extension not in document.setdefault("extensions", []):
+        document.setdefault("extensions", []).append(extension)
+    if table:
+        document.setdefault(extension, {}).update(table)
+    text = document.as_string().replace("\n", "\r\n" if "\r\n" in written else "\n")
+    if (text := "\ufeff" * written.startswith("\ufeff") + text) != written:
+        files.replace(folders.config, text.encode())
+
+
 def json_schema() -> dict[str, Any]:
     from pydantic import TypeAdapter
 

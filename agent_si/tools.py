@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from agent_si.arguments import Get, Remember, Search, checked
+from agent_si.arguments import Get, Remember, Search, WideSearch, checked
 from agent_si.brain.gate import Witness
 from agent_si.cell import Answer, Cell
 from agent_si.errors import Refused, StorageError
@@ -28,8 +28,7 @@ class Tool(NamedTuple):
 
     def schema(self) -> dict[str, Any]:
         whole = self.arguments.model_json_schema()
-        schema = {"type": "object", "properties": {name: _short(p) for name, p in whole["properties"].items()}}
-        return schema | {name: whole[name] for name in ("required", "$defs") if name in whole}
+        return _object(whole, whole.get("$defs", {}))
 
 
 CORE = (
@@ -62,12 +61,14 @@ def available(cell: Cell) -> dict[str, Tool]:
         added = cell.memory.extensions.collect(lambda extension: extension.tools())
     except StorageError:  # bad settings: the core's tools are still listed, and say so when called
         return core
+    if cell.memory.catalog.shelves[1:]:
+        core["brain_search"] = core["brain_search"]._replace(
+            arguments=WideSearch, run=lambda cell, call, _: cell.search(**call.model_dump())
+        )
     return core | {tool.name: tool for tool in added if tool.name not in core}
 
 
 def named(cell: Cell, name: str) -> Tool:
-    if core := [tool for tool in CORE if tool.name == name]:
-        return core[0]
     tools = available(cell)
     if name not in tools:
         raise Refused(f"there is no tool {name[:80]}. The tools are {', '.join(tools)}")
@@ -79,7 +80,17 @@ def call(cell: Cell, name: str, arguments: Mapping[str, Any], conversation: str 
     return tool.run(cell, checked(tool.arguments, arguments), cell.witness(conversation))
 
 
-def _short(property: dict[str, Any]) -> dict[str, Any]:
+def _object(model: dict[str, Any], nested: dict[str, Any]) -> dict[str, Any]:
+    """Nested models are written out in place, as not every harness follows $ref."""
+    schema = {"type": "object", "properties": {name: _short(p, nested) for name, p in model["properties"].items()}}
+    return schema | ({"required": model["required"]} if "required" in model else {})
+
+
+def _short(property: dict[str, Any], nested: dict[str, Any]) -> dict[str, Any]:
     plain = property.get("anyOf", [{}])[0] | property
+    if "$ref" in plain:
+        return _object(nested[plain["$ref"].rpartition("/")[2]], nested)
+    if "items" in plain:
+        plain["items"] = _short(plain["items"], nested)
     dropped = ("title", "anyOf", "minLength")
     return {name: value for name, value in plain.items() if name not in dropped and (name != "default" or value)}

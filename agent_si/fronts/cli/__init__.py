@@ -53,8 +53,8 @@ class Commands(click.Group):
         elif not ctx.resilient_parsing and args[:1] not in (["--help"], ["-h"], ["--version"]):
             rest = [arg for arg in args if arg != "--json"]
             flags = ["--json"] * (len(rest) < len(args))
-            if rest[1:2] in (["init"], ["enable"]) and rest[0] not in COMMANDS:
-                self.turning_on = _commands_of(rest[0])
+            if rest and rest[0] not in COMMANDS and rest[0] not in _added_commands():
+                self.turning_on = _commands_while_off(rest[0], "".join(rest[1:2]))
             if not rest or not self.get_command(ctx, rest[0]):
                 args = ["search" if rest else "status", *args]
             elif args[0] == "--json":
@@ -71,13 +71,21 @@ def _added_commands() -> dict[str, click.Command]:
     return {str(command.name): command for command in added if command.name not in COMMANDS}
 
 
-def _commands_of(name: str) -> dict[str | None, click.Command]:
-    """`NAME init` and `NAME enable` turn an extension on, so they must work while it is off."""
-    memory = Cell().memory
+def _commands_while_off(name: str, verb: str) -> dict[str | None, click.Command]:
+    """`NAME init` and `NAME enable` turn an extension on. Its other commands must not pass for a search."""
+    memory, starts = Cell().memory, verb in ("init", "enable")
+    if problem := memory.extensions.problem(name):
+        raise Refused(f"the extension {name} is skipped: {problem}. `agent-si search {name}` searches for the word")
+    if not starts and name not in extending.BUILT_IN:
+        return {}
     try:
-        return {command.name: command for command in extending.load(name, memory).commands()}
+        added = {command.name: command for command in extending.load(name, memory).commands()}
     except Refused:
         return {}
+    verbs = getattr(added.get(name), "commands", {})
+    if verb in verbs and not starts:
+        raise Refused(f"the extension {name} is off. `agent-si {name} --help` shows how to turn it on")
+    return added if starts or verb in ("--help", "-h") else {}
 
 
 @click.group(

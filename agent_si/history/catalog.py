@@ -1,5 +1,6 @@
 """The index and its ledger: keeping them up to date, and replacing them when they are damaged or outdated."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
@@ -81,14 +82,23 @@ class Catalog:
     def reading(self, read: Callable[[Edition], T], mend: Callable[[], object]) -> T:
         """`read` the current edition. If that is damaged, `mend` gets a chance to rebuild it."""
         edition = self.edition()
-        if edition.exists():
+        for last_try in (False, True):
+            if not edition.exists():
+                break
             try:
-                return read(edition)
+                found = read(edition)
+                if edition.exists():  # else it was deleted under us, and `found` may lack anything
+                    return found
             except BrokenIndex:
                 edition.condemn()
+            except Busy:
+                raise
+            except StorageError:  # the index library cannot open a read-only index. Catching up reports that
+                break
+            if not last_try:
                 mend()
         # While there is none, an empty one still serves the shelves, whose documents all count as unindexed.
-        return read(edition if edition.exists() else Edition(self._editions / "none"))
+        return read(Edition(self._editions / "none"))
 
     def unindexed(self, edition: Edition) -> list[Entry]:
         """What the shelves hold beyond the index, so that a fact is found the moment that it is stored."""
@@ -119,6 +129,8 @@ class Catalog:
                 try:
                     if rebuild or not edition.exists():
                         self._start(edition)
+                    elif not os.access(edition.index.folder, os.W_OK) and edition.exists():
+                        raise StorageError(f"cannot write {edition.index.folder}. Check the permissions there")
                     sources = Sources(self.roots, self.copies, self.shelves, self._brain.exclusions, forgotten)
                     Intake(sources, Ledger(edition.ledger.path), edition.index).run(self._glance_note, stop, progress)
                     return

@@ -35,6 +35,24 @@ def test_a_brain_of_the_lisp_cell_opens_unchanged(home):
         assert cell.get("office.lease_end")["status"] == "active"
 
 
+def test_a_brain_of_format_1_always_opens(home):
+    """The fixture is what people have on disk. Change the code to suit it, never the reverse."""
+    folder, cell = opened(home, "format-1")
+    before, shop = contents(folder), "@example.com/us/shop"
+    with cell:
+        status = cell.index()
+        assert [status[name] for name in ("facts", "notes", "sessions", "problems")] == [2, 1, 1, []]
+        assert [fact["id"] for fact in status["disputed"]] == [f"package.manager{shop}"]
+        claims = cell.get(f"staging.db.port{shop}")["claims"]
+        assert {claim["value"]: claim.get("superseded", False) for claim in claims} == {"5432": True, "6543": False}
+        note = cell.get(cell.search("deploy Friday", side="truth")["hits"][0]["id"])
+        assert note["source_message"] == "Never deploy on a Friday afternoon."
+        assert "for its stripes" in cell.get(cell.search("zebra")["hits"][0]["id"])["text"]
+        assert before.items() <= contents(folder).items()
+        Transcript().person("The warehouse alarm is called xyzzyplugh.", at="2020-01-01T00:00:00.000Z")
+        assert cell.index() and not cell.search("xyzzyplugh")["hits"]
+
+
 @pytest.mark.parametrize(
     "resave",
     [

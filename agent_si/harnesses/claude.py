@@ -1,7 +1,6 @@
 """Claude Code: a plugin in a marketplace of its own, installed with Claude Code's commands."""
 
 import json
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,10 @@ from harness_readers.folders import home_of
 
 TITLE = "Claude Code"
 SERVER_HOOKS = (2, 1, 358)
-home = partial(home_of, "claude")
+
+
+def home() -> Path:
+    return home_of("claude").absolute()
 
 
 def plan(version: parts.Version) -> Plan:

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +13,14 @@ from harness_readers.folders import home_of
 
 TITLE = "Codex"
 SERVER_HOOKS = (0, 177)
+HOOKS_BY_DEFAULT = (0, 124)
 APPROVE = 'Start Codex and trust our hook under "Hooks need review", once: it gives no recall until you do'
 _PROMPT = ("hooks", "UserPromptSubmit")
 _APPROVALS = ("hooks", "state")
-home = partial(home_of, "codex")
+
+
+def home() -> Path:
+    return home_of("codex").absolute()
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,12 @@ def plan(version: parts.Version) -> Plan:
             Entry(config, ("mcp_servers", name), parts.server("codex")),
             # Codex otherwise waits one second, and a prompt given at launch would find no tools.
             Default(config, ("mcp_optional_startup_grace_ms",), 5000),
+            Default(config, ("features", "codex_hooks"), True, needed=() < version < HOOKS_BY_DEFAULT),
             Approval(config, _APPROVALS, slots=slots),
             Hook(home() / "hooks.json", _PROMPT, handler),
         ],
         files=skill | {path.parent / "agents/openai.yaml": policy for path in skill},
-        advice=f"{APPROVE}. Then try $agent-si.",
+        advice=f"{APPROVE}. Then try $agent-si." if awaits_approval() else "Start Codex again, then try $agent-si.",
     )
 
 

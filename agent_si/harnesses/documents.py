@@ -47,17 +47,23 @@ def _toml(text: str, wanted: Data) -> str:
     import tomlkit  # only a change needs it, and `status` makes none
 
     document = tomlkit.parse(text)
-    _bring_in_line(document, tomllib.loads(text), wanted)
-    return re.sub(rf"(?m)(^\n)?^\[.*# {_GONE}\n", "", document.as_string())
+    new_tables = _bring_in_line(document, tomllib.loads(text), wanted)
+    edited = re.sub(rf"(?m)(^\n)?^\[.*# {_GONE}\n", "", document.as_string())
+    return f"{edited.rstrip()}\n\n{tomlkit.dumps(new_tables)}".lstrip("\n") if new_tables else edited
 
 
-def _bring_in_line(table: MutableMapping[str, Any], held: Data, wanted: Data) -> None:
-    from tomlkit.items import Table
+def _bring_in_line(table: MutableMapping[str, Any], held: Data, wanted: Data) -> Data:
+    """Returns the new tables, which go last: tomlkit would put them between another table and its comment."""
+    from tomlkit.items import InlineTable, Table
 
+    new_tables = {}
     for key, value in wanted.items():
         old = held.get(key)
         if isinstance(value, dict) and isinstance(old, dict):
-            _bring_in_line(table[key], old, value)
+            if inner := _bring_in_line(table[key], old, value):
+                new_tables[key] = inner
+        elif isinstance(value, dict) and old is None and not isinstance(table, InlineTable):
+            new_tables[key] = value
         elif isinstance(value, list) and isinstance(old, list):
             for index in reversed([index for index, item in enumerate(old) if item not in value]):
                 del table[key][index]
@@ -76,3 +82,4 @@ def _bring_in_line(table: MutableMapping[str, Any], held: Data, wanted: Data) ->
             item.comment(_GONE)
         else:
             del table[key]
+    return new_tables

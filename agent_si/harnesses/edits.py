@@ -49,8 +49,15 @@ class Entry:
         return data
 
 
+@dataclass(frozen=True)
 class Default(Entry):
     """A setting that we make only where the person has none."""
+
+    needed: bool = True
+
+    def put(self, data: Data) -> None:
+        if self.needed:
+            super().put(data)
 
     def _with(self, held: Any) -> Any:
         return self.value if held is None else held

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agent_si.text import well_formed
+
 CLAUDE_TOOL = "mcp__plugin_agent-si_brain__"
 
 _MACHINE_OPENINGS = ("<task-notification", "Generate a file named AGENTS.md")
@@ -31,7 +33,7 @@ class Event(NamedTuple):
 
 def read(harness: str, given: Mapping[str, Any]) -> Event:
     def text(*names: str) -> str:
-        return next((given[name] for name in names if isinstance(given.get(name), str)), "")
+        return well_formed(next((given[name] for name in names if isinstance(given.get(name), str)), ""))
 
     # Grok's own spelling is user_prompt_submit.
     name = text("hook_event_name") or text("hookEventName") or "UserPromptSubmit"

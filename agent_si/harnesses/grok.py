@@ -1,6 +1,6 @@
 """Grok: its settings are edited directly, because `grok mcp add` drops their comments."""
 
-from functools import partial
+from pathlib import Path
 
 from agent_si import manifest
 from agent_si.harnesses import parts
@@ -10,7 +10,10 @@ from harness_readers.folders import home_of
 TITLE = "Grok"
 _EVENTS = ("UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd")
 _ARRIVAL = 'Call search_tool with the query "agent-si brain_search". The answer arrives beside its result.'
-home = partial(home_of, "grok")
+
+
+def home() -> Path:
+    return home_of("grok").absolute()
 
 
 def plan(version: parts.Version) -> Plan:

@@ -17,8 +17,11 @@ MARK = "Written by `agent-si add`, which replaces it"
 
 
 def command(*arguments: str) -> list[str]:
+    # An environment has several names for its Python, and the wiring must not depend on which one was used.
+    plain = Path(sys.executable).with_name("python")
+    python = str(plain) if plain.exists() and plain.samefile(sys.executable) else sys.executable
     # With -E and -P, neither the project's files nor its PYTHONPATH can stand in for our modules.
-    return [sys.executable, "-EP", "-m", "agent_si", *arguments]
+    return [python, "-EP", "-m", "agent_si", *arguments]
 
 
 def server(harness: str = "") -> Data:

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,15 +14,14 @@ from agent_si import files, times
 from agent_si.errors import AgentSiError
 from agent_si.folders import Folders
 from agent_si.harnesses import claude, codex, documents, grok, nodecode, parts
-from agent_si.harnesses.edits import Entry, Plan, find
+from agent_si.harnesses.edits import Default, Entry, Plan, find
 from agent_si.text import digest, one_line
 
 
 class Harness(Protocol):
     TITLE: str
 
-    @property
-    def home(self) -> Callable[[], Path]: ...
+    def home(self) -> Path: ...
 
     def plan(self, version: parts.Version) -> Plan: ...
 
@@ -72,14 +71,15 @@ class Wiring:
         self.record.version = self._version(dry_run)
         plan = self.plan
         changes = self._to_add(plan)
-        commands = plan.install if changes or self._not_installed(plan) else ()
-        if commands and not self.program:
-            raise CannotWire(f"its program is not on the PATH. Install it, then run `agent-si add {self.name}`")
+        # An editor's Claude Code has no program on the PATH. It finds the plugin from the settings alone.
+        commands = plan.install if (self._not_installed(plan) or changes) and self.program else ()
         report = _described(changes) + [f"run {self.name} {' '.join(command)}" for command in commands]
         if dry_run or (self.record.since and not report):
             return report
         self._note_originals(plan)
         _write(changes)
+        if commands:
+            self._take_out(plan.installed, {}, plan.litter)  # older releases install only once, and run from a copy
         for command in commands:
             self._run(*command)
         self.record.since = times.now()
@@ -87,22 +87,15 @@ class Wiring:
         return report
 
     def remove(self, *, dry_run: bool = False) -> list[str]:
+        """It edits the files itself, so it also works once the harness's program is gone."""
         plan = self.plan
-        changes: Changes = {path: None for path, text in plan.files.items() if self._is_our_file(path, text)}
-        for path, entries in _by_file([*plan.entries, *plan.installed]).items():
-            text = _read(path)
-            if text is not None and (left := self._without_us(path, text, entries)) != text:
-                changes[path] = left
-        litter = [folder for folder in plan.litter if folder.is_dir()]
+        report = self._take_out([*plan.entries, *plan.installed], plan.files, plan.litter, dry_run)
         if not dry_run:
-            _write(changes)
-            for folder in litter:
-                shutil.rmtree(folder, ignore_errors=True)
             for folder in sorted(map(Path, self.record.made), reverse=True):
                 with suppress(OSError):  # somebody else keeps something there
                     folder.rmdir()
             self._record_file.unlink(missing_ok=True)
-        return _described(changes, existed=True) + [f"delete {folder}" for folder in litter]
+        return report
 
     def present(self) -> bool:
         """Whether some `add` has been here, even one whose record is gone or belongs to another brain."""
@@ -111,7 +104,7 @@ class Wiring:
     def stale(self) -> list[Path]:
         """The files that no longer hold what `add` would put there."""
         plan = self.plan
-        return [*self._to_add(plan), *self._not_installed(plan)]
+        return [*self._to_add(plan), *(self._not_installed(plan) if self.record.version else ())]
 
     def by_hand(self) -> str:
         """The entries, for a person to paste."""
@@ -129,6 +122,21 @@ class Wiring:
             wanted[path] = _with_us(path, _read(path) or "", entries)
         return {path: text for path, text in wanted.items() if text != _read(path)}
 
+    def _take_out(
+        self, entries: Sequence[Entry], own: dict[Path, str], litter: Sequence[Path], dry_run: bool = False
+    ) -> list[str]:
+        changes: Changes = {path: None for path, text in own.items() if self._is_our_file(path, text)}
+        for path, its_entries in _by_file(entries).items():
+            text = _read(path)
+            if text is not None and (left := self._without_us(path, text, its_entries)) != text:
+                changes[path] = left
+        report = _described(changes) + [f"delete {folder}" for folder in litter if folder.is_dir()]
+        if not dry_run:
+            _write(changes)
+            for folder in litter:
+                shutil.rmtree(folder, ignore_errors=True)
+        return report
+
     def _not_installed(self, plan: Plan) -> list[Path]:
         missing = []
         for entry in plan.installed:
@@ -143,15 +151,17 @@ class Wiring:
 
     def _without_us(self, path: Path, text: str, entries: Sequence[Entry]) -> str | None:
         """The original bytes, unless somebody has made a change of their own since."""
-        original = self.record.originals.get(str(path))
+        recorded, original = str(path) in self.record.originals, self.record.originals.get(str(path))
+        if recorded and text == _with_us(path, original or "", entries):
+            return original
         first = original or self.plan.blanks.get(path, "")
         with _editing(path):
             data, at_first = documents.parse(path, text), documents.parse(path, first)
             for entry in entries:
-                entry.take(data, at_first)
+                if recorded or not isinstance(entry, Default):  # only the record shows whose a default is
+                    entry.take(data, at_first)
             left = documents.rewrite(path, text, data)
-            untouched = left == text and str(path) not in self.record.originals
-            return original if not untouched and documents.same(path, left, first) else left
+            return original if (recorded or left != text) and documents.same(path, left, first) else left
 
     def _note_originals(self, plan: Plan) -> None:
         """Saved before any change, so that `remove` can undo an `add` that was cut short."""
@@ -226,8 +236,8 @@ def _write(changes: Changes) -> None:
             files.replace(path, text.encode())
 
 
-def _described(changes: Changes, *, existed: bool = False) -> list[str]:
+def _described(changes: Changes) -> list[str]:
     return [
-        f"{'delete' if text is None else 'edit' if existed or path.exists() else 'create'} {path}"
+        f"{'delete' if text is None else 'edit' if path.exists() else 'create'} {path}"
         for path, text in changes.items()
     ]

@@ -1,0 +1,1 @@
+"""The built-in extensions. The core never imports them."""

@@ -1,0 +1,93 @@
+"""The vault extension: a person's Markdown notes, searched with the rest and written to with evidence.
+
+This module, `folder` and `shelf` load before every prompt. They import the others only when those are needed.
+"""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent_si import settings
+from agent_si.errors import StorageError
+from agent_si.extending import Extension
+from agent_si.extensions.vault.shelf import Notes
+from agent_si.search.shelf import Shelf
+from agent_si.text import counted
+
+if TYPE_CHECKING:
+    import click
+
+    from agent_si.brain.forgotten import Forgotten
+    from agent_si.brain.rows import Sourced
+    from agent_si.cell import Cell
+    from agent_si.extensions.vault.undoable.writer import Writer
+    from agent_si.memory import Memory
+    from agent_si.tools import Tool
+
+SETTINGS = {"folder": str, "withhold_contested": bool, "git_commit": bool, "ingest_roots": list}
+
+
+class Vault(Extension):
+    requires = ("bs4", "markdown_it", "markdownify", "pypdf", "yaml")
+
+    def __init__(self, name: str, memory: "Memory") -> None:
+        super().__init__(name, memory)
+        for setting, value in self.settings.items():
+            if not isinstance(value, SETTINGS.get(setting, ())):
+                known = ", ".join(f"{known} ({kind.__name__})" for known, kind in SETTINGS.items())
+                raise StorageError(f"{setting} under [{name}] in {memory.folders.config} is wrong. It takes {known}")
+        self.versions_read: dict[str, str] = {}
+        """Of each note that this process has shown, the version that it showed."""
+
+    @property
+    def root(self) -> Path:
+        if not self.settings.get("folder"):
+            raise StorageError("the vault has no folder. Run `agent-si vault init FOLDER`")
+        root = settings.path_in(self.memory.folders, self.settings["folder"]).resolve()
+        if not root.is_dir():
+            raise StorageError(f"the vault {root} is not there. Put it back, or run `agent-si vault init FOLDER`")
+        return root
+
+    def writer(self) -> "Writer":
+        from agent_si.extensions.vault.undoable.writer import Writer
+
+        return Writer(self.root, self.data)
+
+    def shelves(self) -> Iterable[Shelf]:
+        return [Notes(self)]
+
+    def tools(self) -> Iterable["Tool"]:
+        from agent_si.extensions.vault.tools import tools_of
+
+        return tools_of(self)
+
+    def commands(self) -> Iterable["click.Command"]:
+        from agent_si.extensions.vault.commands import vault
+
+        vault.context_settings["obj"] = self
+        return [vault]
+
+    def status(self, cell: "Cell") -> Iterable[str]:
+        from agent_si.extensions.vault.contests import open_contests
+        from agent_si.extensions.vault.workspace import Workspace
+
+        warnings, space = self._settled(), Workspace(self.root)
+        yield f"Vault:    {self.root}, {counted(len(space.paths), 'note')}"
+        if count := len(open_contests(space)):
+            yield f"  {counted(count, 'contest')} to decide. `agent-si vault contested` lists them"
+        yield from (f"  {warning}" for warning in warnings)
+
+    def forget(self, forgotten: "Forgotten") -> None:
+        """The journal and the undo data hold no claim's text. Only what a killed run left behind does."""
+        self._settled()
+
+    def remains(self, gone: Sequence["Sourced"]) -> Iterable[str]:
+        from agent_si.extensions.vault.remains import remains
+
+        return remains(self, gone)
+
+    def _settled(self) -> list[str]:
+        if (writer := self.writer()).interrupted:
+            with writer.turn():
+                pass
+        return writer.warnings

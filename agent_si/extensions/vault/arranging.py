@@ -1,0 +1,105 @@
+"""Creating, linking, moving and merging notes."""
+
+import posixpath
+import re
+
+import yaml
+
+from agent_si.errors import Refused
+from agent_si.extensions.vault import contests, links
+from agent_si.extensions.vault.note import Note, split
+from agent_si.extensions.vault.workspace import Workspace
+from agent_si.masking import secret_spans
+
+RELATED = ("Related",)
+MERGED_INTO = "merged_into"
+UNCLOSED = "{} has a code block or a comment that is never closed. Close it by hand first"
+
+
+def owner(space: Workspace, name: str) -> str:
+    """The note of that name, or the one that it was merged into."""
+    path, passed = space.find(name), set()
+    while path not in passed and MERGED_INTO in space.text(path):
+        passed.add(path)
+        pointers = [link for value in space.note(path).values(MERGED_INTO) for link in links.in_line(value)]
+        path = (pointers and space.target(pointers[0], path)) or path
+    return path
+
+
+def create(space: Workspace, name: str, aliases: list[str], tags: list[str]) -> str:
+    path = space.free(name)
+    if secret_spans("\n".join([name, *aliases, *tags])):
+        raise Refused("the note's name, aliases or tags hold a secret. Leave it out")
+    if any(len(word) > 100 or re.search(r"[\x00-\x1f\[\]<>]", word) for word in (*aliases, *tags)):
+        raise Refused("an alias or a tag is too long or holds markup. Keep each to a few plain words")
+    properties = {name: values for name, values in (("aliases", aliases), ("tags", tags)) if values}
+    space.put(path, f"---\n{yaml.safe_dump(properties, allow_unicode=True)}---\n" if properties else "")
+    return path
+
+
+def link(space: Workspace, path: str, target: str, headings: tuple[str, ...], make_heading: bool) -> None:
+    def linked() -> bool:
+        return any(space.target(old, path) == target for old in links.of(space.note(path)))
+
+    if linked():
+        return
+    draft = space.draft(path)
+    draft.append(draft.section(headings or RELATED, make_heading or not headings), f"- {_wikilink(space, target)}")
+    if not linked():
+        raise Refused(UNCLOSED.format(path))
+
+
+def move(space: Workspace, path: str, name: str) -> str:
+    new = space.free(name + posixpath.basename(path) * name.endswith("/"), instead_of=path)
+    before = space.names
+    space.require_utf8(path)
+    space.put(new, space.text(path), like=path)
+    space.put(path, None)
+    _mend(space, before, {path: new}, new, path)
+    return new
+
+
+def merge(space: Workspace, loser: str, winner: str) -> None:
+    """The loser keeps its front matter and points to the winner, which gets its body."""
+    if loser == winner:
+        raise Refused("a note cannot be merged into itself. Name two notes")
+    _mend(space, space.names, {loser: winner})
+    note, pointer = space.note(loser), _wikilink(space, winner)
+    body = Note(links.mended(note, (loser, winner), (space.names, space.names), {}, space.exists))
+    draft, headings = space.draft(winner), len(space.note(winner).headings) + len(note.headings)
+    draft.append_section(2, f"Merged from {links.stem(posixpath.basename(loser))}", _demoted(body))
+    space.put_body(loser, note.lines[: note.body])
+    stub = space.draft(loser)
+    stub.append(stub.top, f"Merged into {pointer}.")
+    stub.set_property(MERGED_INTO, f'"{pointer}"')
+    if note.contests:
+        stub.set_property(contests.FLAG, "")
+        draft.set_property(contests.FLAG, "true")
+    if len(space.note(winner).headings) <= headings:
+        raise Refused(UNCLOSED.format(winner))
+
+
+def _wikilink(space: Workspace, path: str) -> str:
+    if re.search(r'[#^|"\[\]]', name := space.names.shortest(path)):
+        raise Refused(f"no wikilink can name {path}. Rename it first")
+    return f"[[{name}]]"
+
+
+def _demoted(note: Note) -> list[str]:
+    """So that its headings stand under the one that it is merged beneath."""
+    lines, deeper = list(note.lines), max(3 - min((heading.level for heading in note.headings), default=3), 0)
+    for heading in note.headings:
+        lines[heading.line] = re.sub(r"^ {0,3}#+", "#" * min(heading.level + deeper, 6), lines[heading.line])
+    return split("".join(lines[note.body :]).strip("\r\n"))
+
+
+def _mend(space: Workspace, before: links.Names, moved: dict[str, str], new: str = "", old: str = "") -> None:
+    """`new` is a note that was at `old`. A link to any note of the new name is checked too, as it may be shadowed."""
+    names = {links.stem(posixpath.basename(path)) for pair in moved.items() for path in pair}
+    for path in {*space.holding(*names), new} - {""}:
+        note = space.note(path)
+        text = links.mended(note, (old if path == new else path, path), (before, space.names), moved, space.exists)
+        if text != "".join(note.lines):
+            if note.front is not None and Note(text).front is None:
+                raise Refused(f"the new name would break the front matter of {path}. Choose a plainer name")
+            space.put_body(path, [text])

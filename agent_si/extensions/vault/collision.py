@@ -1,0 +1,121 @@
+"""Filing verified claims: which note owns each, and whether it is new, a repeat or a contradiction."""
+
+import re
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from agent_si.errors import Refused
+from agent_si.extensions.vault import contests, marks
+from agent_si.extensions.vault.draft import SUPERSEDED
+from agent_si.extensions.vault.marks import Claim
+from agent_si.extensions.vault.note import Note
+from agent_si.extensions.vault.sources import Sources
+from agent_si.extensions.vault.workspace import Workspace
+from agent_si.text import digest, normalise
+
+SENTENCE_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bMs)(?<!^\d)([.!?][\"'”’)]*) (?![a-z])"
+
+
+class Filing(NamedTuple):
+    claim: Claim
+    note: str
+    headings: tuple[str, ...]
+    origins: tuple[str, ...]
+    """What counts as the same source: its bytes, and the place or message that it came from."""
+    make_heading: bool = True
+    contradicts: str = ""
+
+
+def sentences(text: str) -> list[str]:
+    return re.sub(r"([。！？]+[」』”）]*)", "\\1\n", re.sub(SENTENCE_END, "\\1\n", text)).strip().split("\n")
+
+
+class Known:
+    """What one note says, kept up as claims are filed so that it is parsed once."""
+
+    def __init__(self, note: Note) -> None:
+        self.keyed: dict[str, list[Claim]] = {}
+        self.worded: dict[str, list[Claim]] = {}
+        self.contested = {side.id for contest in note.contests for side in contest.sides.values()}
+        for claim in note.claims.values():
+            self.add(claim)
+        prose = (block.text for block in note.blocks if block.kind == "prose" and "<!-- " not in block.text)
+        self.by_hand = {marks.words(one) for text in prose for one in sentences(" ".join(text.split()))}
+
+    def add(self, claim: Claim) -> None:
+        self.worded.setdefault(marks.words(claim.text), []).append(claim)
+        if claim.key and not claim.superseded_by:
+            self.keyed.setdefault(claim.key, []).append(claim)
+
+    def drop(self, claim: Claim, by: Claim) -> None:
+        self.keyed[claim.key] = [other for other in self.keyed.get(claim.key, []) if other is not claim]
+        self.worded[marks.words(claim.text)] = [replace(claim, superseded_by=by.id)]
+
+
+class Collisions:
+    def __init__(self, space: Workspace, sources: Sources, filed_before: set[str]) -> None:
+        self._space, self._sources, self._before = space, sources, filed_before
+        self._known: dict[str, Known] = {}
+        self._owners: dict[str, str] | None = None
+        self.filed: list[str] = []
+        """A digest for each claim and origin. With no such claim in the notes later, the person took it out."""
+
+    def file(self, filing: Filing, path: str) -> dict[str, Any]:
+        claim, draft = filing.claim, self._space.draft(path)
+        if SUPERSEDED.lower() in map(marks.words, filing.headings):
+            raise Refused(f"{SUPERSEDED} is kept for claims that lost. Choose another heading")
+        if (owner := self._owner(claim.key, path)) != path:
+            filing, path, draft = filing._replace(headings=(), make_heading=True), owner, self._space.draft(owner)
+        known, words = self._knowing(path), marks.words(claim.text)
+        if not filing.make_heading:
+            draft.section(filing.headings, make=False)
+        outcome, said = {"claim": claim.id, "note": path}, [words]
+        said += [digest(claim.key, normalise(claim.value))] * ("." in claim.key)  # so that rewording it does not help
+        digests = [digest(origin, one) for origin in filing.origins for one in said]
+        rivals = list(known.keyed.get(claim.key, ()))
+        same = [old for old in known.worded.get(words, []) if not old.superseded_by or old.id == claim.id]
+        same += [old for old in rivals if normalise(old.value) == normalise(claim.value)]
+        if same:
+            return outcome | {"claim": same[0].id, "outcome": "rejected before" if same[0].superseded_by else "repeat"}
+        if words in known.by_hand or not self._before.isdisjoint(digests):
+            return outcome | {"outcome": "repeat" if words in known.by_hand else "filed before"}
+        if filing.contradicts:
+            declared = contests.opposed(self._space.note(path), path, filing.contradicts)
+            rivals = [*(rival for rival in rivals if rival.id != declared.id), declared]
+        self.filed += digests
+        section = draft.section(filing.headings, make=True) if filing.headings or not rivals else None
+        section = section or next((s for s, _, line in draft.lines() if f"id={rivals[0].id}" in line), draft.top)
+        draft.append(section, claim.line())
+        known.add(claim)
+        if not rivals:
+            return outcome | {"outcome": "filed"}
+        alone = len(rivals) == 1 and rivals[0].id not in known.contested
+        if alone and (won := contests.winner(rivals[0], claim, self._sources)):
+            lost = rivals[0] if won is claim else claim
+            contests.supersede(draft, lost, won)
+            known.drop(lost, won)
+            return outcome | {"outcome": "filed" if won is claim else "superseded", "superseded": lost.id}
+        known.contested |= {claim.id, *(rival.id for rival in rivals)}
+        contest = contests.raise_contest(draft, section, [*rivals, claim], claim.key)
+        return outcome | {"outcome": "contested", "contest": contest}
+
+    def after_merge(self, path: str) -> list[str]:
+        """The contests raised by two values for one key that have come together."""
+        known, draft, raised = Known(self._space.note(path)), self._space.draft(path), []
+        for key, claims in known.keyed.items():
+            if len({normalise(claim.value) for claim in claims}) > 1 and {c.id for c in claims} - known.contested:
+                raised.append(contests.raise_contest(draft, draft.sections[-1], claims, key))
+        return raised
+
+    def _knowing(self, path: str) -> Known:
+        if path not in self._known:
+            self._known[path] = Known(self._space.note(path))
+        return self._known[path]
+
+    def _owner(self, key: str, path: str) -> str:
+        """A dotted key belongs to the note that has it already. Any other means something only within its note."""
+        if "." not in key or key in self._knowing(path).keyed:
+            return path
+        if self._owners is None:
+            self._owners = {key: other for other in self._space.holding(" key=") for key in self._knowing(other).keyed}
+        return self._owners.setdefault(key, path)

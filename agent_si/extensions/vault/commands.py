@@ -1,0 +1,172 @@
+"""agent-si vault. Each command imports what it needs, as any search on the command line lists these."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from agent_si import settings
+from agent_si.cell import Answer
+from agent_si.errors import Refused
+from agent_si.fronts.cli.common import json_option, open_cell, progress_bar, show, yes_option
+from agent_si.text import counted, printable
+
+if TYPE_CHECKING:
+    from agent_si.extensions.vault import Vault
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
+
+
+@click.group()
+def vault() -> None:
+    """Search a folder of Markdown notes, and file claims into it. `init` turns it on."""
+
+
+@vault.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option("--git", is_flag=True, help="Make a git commit for each run.")
+@yes_option
+@json_option
+def init(folder: Path, git: bool, yes: bool, as_json: bool) -> None:
+    """Turn the vault on for FOLDER. Nothing is written into it."""
+    from agent_si.extensions.vault.folder import SOURCES, listing
+
+    cell, root = open_cell(), folder.expanduser().resolve()
+    if not root.is_dir():
+        raise Refused(f"{root} is not a folder. Name an Obsidian vault or any folder of Markdown, or make it first")
+    if any(ours.resolve().is_relative_to(root) for ours in (cell.folders.data, cell.folders.cache)):
+        raise Refused(f"{root} holds agent-si's own files. Name the folder that has only your notes")
+    settings.turn_on(cell.folders, "vault", folder=str(root), **({"git_commit": True} if git else {}))
+    with progress_bar() as progress:
+        cell.index(progress=progress)
+    answer: Answer = {"status": "on", "folder": str(root), "notes": len(listing(root).notes)}
+    if (root / SOURCES).exists():
+        answer["warnings"] = [f"{SOURCES}/ is kept for evidence, so nothing in it is searched"]
+    _show(answer, as_json, lambda one: f"The vault is on: {counted(one['notes'], 'note')} in {one['folder']}.")
+
+
+@vault.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--seen", default="", metavar="DATE", help="The documents' date, as YYYY-MM-DD.")
+@dry_run_option
+@yes_option
+@json_option
+@click.pass_obj
+def ingest(vault: "Vault", paths: tuple[Path, ...], seen: str, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Keep documents as sources, and file their sentences by their headings."""
+    from agent_si.extensions.vault import filing
+    from agent_si.harnesses.callers import agent_at_the_shell
+
+    by = "model" if agent_at_the_shell(vault.memory.transcript_roots) else "person"
+    with progress_bar("Ingesting", "step") as progress:
+        answer = filing.ingest(vault, paths, seen, by, dry_run, progress)
+    _show(answer, as_json, _outcome)
+
+
+@vault.command()
+@dry_run_option
+@yes_option
+@json_option
+@click.pass_obj
+def export(vault: "Vault", dry_run: bool, yes: bool, as_json: bool) -> None:
+    """File the brain's facts and notes under Brain/."""
+    from agent_si.extensions.vault import filing
+
+    with progress_bar("Exporting", "claim") as progress:
+        answer = filing.export(vault, open_cell(), dry_run, progress)
+    _show(answer, as_json, _outcome)
+
+
+@vault.command()
+@click.argument("run", default="")
+@yes_option
+@json_option
+@click.pass_obj
+def revert(vault: "Vault", run: str, yes: bool, as_json: bool) -> None:
+    """Undo RUN, or the latest run, byte for byte. It refuses to erase later edits."""
+    from agent_si.extensions.vault.run import started
+    from agent_si.harnesses.orders import require_person
+
+    with started(vault, "revert") as reverting:
+        latest = (
+            "" if run else max((row["at"] for row in reverting.writer.log() if row["status"] == "done"), default="")
+        )
+        require_person(open_cell(), ["vault revert", *[run] * bool(run)], since=latest)
+        answer = reverting.revert(run)
+    _show(answer, as_json, lambda one: f"Reverted {one['reverts']}: {counted(len(one['files']), 'file')} restored.")
+
+
+@vault.command()
+@json_option
+@click.pass_obj
+def log(vault: "Vault", as_json: bool) -> None:
+    """List every run, failures included, oldest first."""
+
+    def line(row: Answer) -> str:
+        detail = row.get("reason") or row.get("reverts") or ", ".join(row.get("files", ()))
+        return f"{row['run']}  {row['at'][:19]}Z  {row['action']}  {row['status']}  {detail}"
+
+    with (writer := vault.writer()).turn():
+        answer = {"runs": writer.log(), "warnings": writer.warnings}
+    _show(answer, as_json, lambda one: "\n".join(map(line, one["runs"])) or "No runs yet.")
+
+
+@vault.command()
+@json_option
+@click.pass_obj
+def contested(vault: "Vault", as_json: bool) -> None:
+    """List the open contests, as the notes have them."""
+    from agent_si.extensions.vault import contests
+    from agent_si.extensions.vault.run import started
+
+    def line(one: Answer) -> str:
+        sides = (f'{c["id"]} "{c["text"]}" ({c["valid_from"] or "undated"}, {c["reliability"]})' for c in one["claims"])
+        return f"{one['id']}  {one['note']}:{one['line']}  {' or '.join(sides)}"
+
+    with started(vault, "contested", dry_run=True) as run:
+        found = [contests.described(*one, run.sources) for one in contests.open_contests(run.space)]
+    answer = {"contests": found, "warnings": run.writer.warnings}
+    _show(answer, as_json, lambda one: "\n".join(map(line, one["contests"])) or "Nothing is contested.")
+
+
+@vault.command()
+@click.argument("contest")
+@click.argument("claim", nargs=-1, required=True)
+@dry_run_option
+@yes_option
+@json_option
+@click.pass_obj
+def resolve(vault: "Vault", contest: str, claim: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Close CONTEST (its id or key) in favour of CLAIM (its id, its value or some of its words)."""
+    from agent_si.extensions.vault import contests
+    from agent_si.extensions.vault.run import started
+    from agent_si.harnesses.orders import require_person
+
+    with started(vault, "resolve", dry_run) as run:
+        run.enter("distill")
+        decided = contests.resolve(run.space, contest, " ".join(claim))
+        if not dry_run:
+            since = max((row["at"] for row in run.writer.log() if row["run"] == decided["raised_by"]), default="")
+            require_person(open_cell(), ["vault resolve", contest, *claim], since)
+        answer = run.finish() | decided
+    _show(answer, as_json, lambda one: f"{one['winner']} stands. {_outcome(one)}")
+
+
+def _show(answer: Answer, as_json: bool, as_text: Callable[[Answer], str]) -> None:
+    for warning in answer.get("warnings", ()):
+        click.echo(f"agent-si: warning: {printable(warning)}", err=True)
+    show(answer, as_json, as_text)
+
+
+def _outcome(answer: Answer) -> str:
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in answer["counts"].items())
+    lines = [f"Claims: {counts}."] if counts else []
+    if answer["contests"]:
+        lines.append(f"{counted(len(answer['contests']), 'contest')} to decide: see `agent-si vault contested`.")
+    if answer["status"] == "written":
+        files = counted(len(answer["files"]), "file")
+        return "\n".join([f"Wrote {files}. To undo it: agent-si vault revert {answer['run']}", *lines])
+    return "\n".join(
+        [answer.get("diff", "") + ("Dry run: nothing was written." if "diff" in answer else "Nothing changed."), *lines]
+    )

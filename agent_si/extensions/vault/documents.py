@@ -1,0 +1,119 @@
+"""Documents to ingest: Markdown, text, HTML and PDF, as passages of plain text under their headings."""
+
+import io
+import logging
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_si.errors import Refused
+from agent_si.extensions.vault.note import Note, day_in, masked, parser
+from agent_si.masking import secret_spans
+from agent_si.text import one_line, printable, well_formed
+
+SUFFIXES = (".md", ".markdown", ".txt", ".text", ".html", ".htm", ".pdf")
+MAX_BYTES = 25_000_000
+MAX_TEXT = 2_000_000
+_HTML_DATES = ("article:published_time", "date", "dc.date", "dcterms.date", "datepublished", "last-modified")
+
+
+class Passage(NamedTuple):
+    headings: tuple[str, ...]
+    kind: str
+    """prose, row or code."""
+    text: str
+    written: str
+    """With its markup, since a model may quote the file that it read."""
+
+
+class Document(NamedTuple):
+    title: str
+    day: str
+    passages: list[Passage]
+    """Masked."""
+    secrets: list[str]
+
+
+def load(path: Path) -> bytes:
+    if not path.is_file():
+        raise Refused(f"there is no such document. {path} is not a file")
+    if path.suffix.lower() not in SUFFIXES:
+        raise Refused(f"that is not a kind of document that can be ingested. {path.name} must end in one of {SUFFIXES}")
+    if path.stat().st_size > MAX_BYTES:
+        raise Refused(f"the document is larger than {MAX_BYTES:,} bytes. Split {path.name}")
+    return path.read_bytes()
+
+
+def parse(name: str, raw: bytes) -> Document:
+    suffix = Path(name).suffix.lower()
+    title, day, text = _pdf(name, raw) if suffix == ".pdf" else _html(raw) if "htm" in suffix else _text(name, raw)
+    if len(text) > MAX_TEXT:
+        raise Refused(f"the document has more than {MAX_TEXT:,} characters. Split {name}")
+    secrets = [text[start:end] for start, end in secret_spans(text)]
+    text = printable(masked(well_formed(text)).replace("\r\n", "\n").replace("\r", "\n"))
+    if suffix in (".txt", ".text", ".pdf"):
+        parts = (one_line(part) for part in re.split(r"\n\s*\n|\n(?=\s*(?:[-*•]|\d+[.)])\s)", text))
+        passages = [Passage((), "prose", re.sub(r"^[-*•] ", "", part), part) for part in parts if part]
+    else:
+        note = Note(text.lstrip("\n"))
+        titled = [heading for heading in note.headings if heading.level == 1] == note.headings[:1] != []
+        heading = _plain(note.headings[0].path[0]) if titled else ""
+        title, day = next(iter(note.values("title")), heading or title), day or note.day
+        passages = list(_passages(note, titled))
+    if not passages:
+        raise Refused(f"the document has no text. If {name} is a scan, run OCR on it first")
+    return Document(one_line(masked(title)) or masked(Path(name).stem), day, passages, secrets)
+
+
+def _passages(note: Note, titled: bool) -> Iterator[Passage]:
+    for block in note.blocks:
+        headings, written = tuple(filter(None, map(_plain, block.path[titled:]))), block.text
+        if block.kind == "html":
+            written = _html(written.encode())[2]
+        text = written.strip() if block.kind == "code" else _plain(written)
+        if text and block.kind != "heading":
+            yield Passage(headings, "prose" if block.kind == "html" else block.kind, text, written)
+
+
+def _plain(inline: str) -> str:
+    shown = {"text": "{}", "code_inline": "`{}`", "softbreak": " ", "hardbreak": " "}
+    tokens = parser(inline=True).parseInline(inline)[0].children or []
+    return one_line("".join(shown.get(token.type, "").format(token.content) for token in tokens))
+
+
+def _text(name: str, raw: bytes) -> tuple[str, str, str]:
+    text = raw.decode("utf-8", errors="replace")
+    if text.encode() != raw or "\0" in text:
+        raise Refused(f"the document is not UTF-8 text. Save {name} as UTF-8")
+    return "", "", text.removeprefix("\ufeff")
+
+
+def _html(raw: bytes) -> tuple[str, str, str]:
+    from bs4 import BeautifulSoup
+    from markdownify import MarkdownConverter
+
+    page = BeautifulSoup(raw, "html.parser")
+    title = page.title.get_text() if page.title else ""
+    named = {str(tag.get("name") or tag.get("property")).lower(): str(tag.get("content")) for tag in page("meta")}
+    day = next(filter(None, (day_in(named.get(name, "")) for name in _HTML_DATES)), "")
+    unseen = "title, script, style, template, noscript, nav, svg, img, [hidden]"
+    for tag in [*page.select(unseen), *page(style=re.compile(r"display:\s*none|visibility:\s*hidden"))]:
+        tag.extract()
+    try:
+        return title, day, MarkdownConverter(heading_style="atx", escape_misc=True, strip=["a"]).convert_soup(page)
+    except RecursionError:
+        raise Refused("the page is nested too deeply to read. Save it as text or Markdown") from None
+
+
+def _pdf(name: str, raw: bytes) -> tuple[str, str, str]:
+    from pypdf import PdfReader
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    try:
+        reader = PdfReader(io.BytesIO(raw))
+        text, about = "\n\n".join(page.extract_text() for page in reader.pages), reader.metadata or dict[str, str]()
+    except Exception as error:  # a damaged file can raise nearly anything
+        raise Refused(f"the PDF cannot be read. {name} is damaged or has a password ({error})") from None
+    created = re.sub(r"^(?:D:)?(\d{4})(\d\d)(\d\d)", r"\1-\2-\3", str(about.get("/CreationDate", "")))
+    return str(about.get("/Title") or ""), day_in(created), text

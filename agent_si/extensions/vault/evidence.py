@@ -1,0 +1,100 @@
+"""Whether a proposed claim is borne out by a kept source, or by what the person typed."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from agent_si.brain import gate, quotes
+from agent_si.brain.forgotten import Forgotten
+from agent_si.errors import NoConversation, Refused
+from agent_si.extensions.vault.documents import Document
+from agent_si.extensions.vault.operations import Operation
+from agent_si.masking import is_secret, mask, secret_spans
+from agent_si.text import normalise
+from harness_readers.model import Message
+
+_MONTHS = re.findall(r"\w+", "january february march april may june july august september october november december")
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_NUMBERS = re.findall(
+    r"\w+",
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen twenty",
+)
+_AMOUNTS = re.findall(r"\w+", "thirty forty fifty sixty seventy eighty ninety hundred thousand million billion dozen")
+
+
+class Said(NamedTuple):
+    sentence: str
+    message: Message
+
+
+def from_document(claim: Operation, document: Document) -> str:
+    """The document's sentence that bears the claim out."""
+    if (count := quotes.count_words(claim.quote)) < quotes.MIN_WORDS:
+        raise Refused(f"the quote has {count} words. Quote at least five consecutive words of the source")
+    objection = None
+    for passage in document.passages:
+        for text in dict.fromkeys((passage.text, passage.written)):
+            for found in quotes.locate(claim.quote, text):
+                try:
+                    _bears_out(claim, found.touched, document.secrets)
+                    return found.sentence
+                except Refused as refusal:
+                    objection = objection or refusal
+    near = "" if objection else quotes.nearest(claim.quote, (passage.text for passage in document.passages))
+    raise objection or Refused(
+        "the quote is not in the source. Copy five or more consecutive whole words of one passage exactly"
+        + (f'. The nearest words there: "{near}"' if near else "")
+    )
+
+
+def from_person(claim: Operation, witness: gate.Witness | None, forgotten: Forgotten) -> Said:
+    try:
+        message, _ = gate.admit(claim.quote, claim.value, witness, forgotten)
+    except NoConversation:
+        raise Refused(
+            "this client names no conversation, so the user cannot be quoted. Pass a source from vault_ingest"
+        ) from None
+    secrets = [message.text[start:end] for start, end in secret_spans(message.text)]
+    objection = Refused("the quote holds a secret, and secrets are never filed. Quote other words")
+    for found in quotes.locate(claim.quote, mask(message.text)):
+        try:
+            _bears_out(claim, found.touched, secrets)
+            return Said(found.sentence, message)
+        except Refused as refusal:
+            objection = refusal
+    raise objection
+
+
+def _bears_out(claim: Operation, evidence: str, secrets: Iterable[str]) -> None:
+    worded = "\n".join((claim.text, claim.heading, claim.key, claim.value))
+    named = claim.key and is_secret(claim.key, claim.value)
+    if named or secret_spans(claim.text) or any(quotes.holds(worded, secret) for secret in secrets):
+        raise Refused("the claim holds a secret, and secrets are never filed. Say where it is kept instead")
+    if claim.value and not quotes.holds(evidence, claim.value):
+        raise Refused("the value is not in the quoted sentence. Give it in the evidence's own whole words")
+    if missing := sorted(figures(claim.text) - figures(evidence, loosely=True)):
+        raise Refused(
+            f"a number or date in the claim is not in its evidence. The quoted sentence lacks {', '.join(missing)}: "
+            "write them as it does, or quote the sentence that has them"
+        )
+
+
+def figures(text: str, loosely: bool = False) -> set[str]:
+    """Numbers and dates, each in one spelling. `loosely` also takes words that are seldom meant as such."""
+    plain = normalise(text if loosely else re.sub(r"\b(?:may|march|mar|[Oo]ne)\b|^May\b(?! \d)", "", text))
+    for month in _MONTHS:
+        plain = re.sub(rf"\b{month[:3]}t?\b\.?", month, plain)
+    plain = re.sub(r"(?<=\d),(?=\d{3}\b)|(?<=\d)(?:st|nd|rd|th)\b", "", plain.replace("−", "-"))
+    months, named = "|".join(_MONTHS), re.findall(r"[a-z]+", plain)
+    found = set(re.findall(r"(?:(?<![\w)-])-)?(?:(?<![\w.])\.)?\d+(?:[.,:/-]\d+)*", plain))
+    found |= {str(_NUMBERS.index(word)) for word in named if word in _NUMBERS}
+    found |= {word for word in named if word in (*_MONTHS, *_AMOUNTS)}
+    found |= {day for day in _DAYS if day in named or f"{day}s" in named}
+    found |= {f"{month} {day}" for month, day in re.findall(rf"({months}) (\d\d?)\b", plain)}
+    found |= {f"{month} {day}" for day, month in re.findall(rf"\b(\d\d?) (?:of )?({months})", plain)}
+    if loosely:  # 2026-03-05 bears out March 5 and 2026, and a range its two ends
+        for year, month, day in re.findall(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)", plain):
+            found |= {year, str(int(day)), _MONTHS[int(month) - 1], f"{_MONTHS[int(month) - 1]} {int(day)}"}
+        found |= {end for figure in found if re.fullmatch(r"\d+-\d+", figure) for end in figure.split("-")}
+    return found

@@ -1,0 +1,153 @@
+"""Filing with no model: a document's own sentences by its headings, and the brain's facts and notes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent_si.brain import quotes, rows
+from agent_si.cell import Answer, Cell, Progress
+from agent_si.errors import Refused
+from agent_si.extensions.vault import documents, links, marks
+from agent_si.extensions.vault.collision import Filing, sentences
+from agent_si.extensions.vault.documents import Document
+from agent_si.extensions.vault.draft import SUPERSEDED
+from agent_si.extensions.vault.folder import SOURCES
+from agent_si.extensions.vault.marks import Claim
+from agent_si.extensions.vault.note import masked
+from agent_si.extensions.vault.operations import checked_day
+from agent_si.extensions.vault.run import Run, started
+from agent_si.extensions.vault.workspace import RESERVED, UNSAFE
+from agent_si.masking import MASK
+from agent_si.text import digest, normalise, one_line
+
+if TYPE_CHECKING:
+    from agent_si.extensions.vault import Vault
+
+MIN_WORDS = 3
+_PAIR = r"`?([^\W\d][\w. -]{0,40}?)`?(?:::? | ?= ?)((?:\S+ ){0,3}\S+?)\.?"
+_NUMBER = r"(?<!\S)-?\d+(?:[.,]\d+)*"
+
+
+def ingest(vault: "Vault", paths: Sequence[Path], seen: str, by: str, dry_run: bool, progress: Progress) -> Answer:
+    with started(vault, "ingest", dry_run) as run:
+        seen, places = checked_day(seen), list(dict.fromkeys(one for path in paths for one in _documents_at(path)))
+        run.enter("distill")
+        filings, sources = [], []
+        for done, place in enumerate(places):
+            progress(done, 2 * len(places))
+            source, document = keep(run, place, seen, by)
+            filings += [(0, one) for one in _filings(run, source, document)]
+            sources.append(source)
+        half = len(places)
+        answer = run.finish(filings, progress=lambda done, total: progress(half + half * done // total, 2 * half))
+        return answer | {"sources": sources}
+
+
+def export(vault: "Vault", cell: Cell, dry_run: bool, progress: Progress) -> Answer:
+    with started(vault, "export", dry_run) as run:
+        run.enter("distill")
+        claims: list[rows.Claim | rows.Note] = [
+            claim for fact in cell.brain.all_facts(cell.project) for claim in fact.standing
+        ]
+        return run.finish([(0, _of_row(run, row)) for row in (*claims, *cell.brain.all_notes())], progress=progress)
+
+
+def keep(run: Run, place: Path, seen: str, by: str) -> tuple[str, Document]:
+    """Plan to keep the document verbatim. What is known of it already stands, except where this call knows better."""
+    root, raw = run.space.root, documents.load(place)
+    inside = place.relative_to(root).as_posix() if place.is_relative_to(root) else ""
+    if inside in run.space.paths:
+        raise Refused(f"{inside} is a note of this vault, and a note is no source. Search finds it already")
+    document = documents.parse(place.name, raw)
+    is_kept = inside.startswith(f"{SOURCES}/") and run.sources.read(inside) is not None
+    source = inside if is_kept else run.sources.path_for(masked(place.name), raw)
+    old = run.known.get(source, {"valid_from": document.day, "by": by, "origin": digest(str(place))})
+    about = old | ({"by": by} if by == "person" and old["by"] == "model" else {})
+    if seen and (by == "person" or not about["valid_from"] or source not in run.known):
+        about["valid_from"] = seen
+    run.keep(source, raw, about)
+    if document.secrets and run.space.original(source) is None:
+        run.writer.warnings.append(f"{source} is a verbatim copy and holds a secret. Take care when sharing the vault")
+    return source, document
+
+
+def _documents_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path.resolve()]
+    found = [
+        place.resolve()
+        for place in sorted(path.rglob("*"))
+        if place.suffix.lower() in documents.SUFFIXES and place.is_file() and not place.is_symlink()
+        if not any(part.startswith(".") or part == "node_modules" for part in place.relative_to(path).parts)
+    ]
+    if not found:
+        raise Refused(f"the folder has no documents. {path} holds no Markdown, text, HTML or PDF file")
+    return found
+
+
+def _filings(run: Run, source: str, document: Document) -> Iterator[Filing]:
+    about, name = run.known[source], _as_name(document.title)
+    found = [
+        (
+            tuple(f"{part} (in the source)" if marks.words(part) == SUPERSEDED.lower() else part for part in headings),
+            text,
+        )
+        for headings, text in _statements(document)
+    ]
+    keyed = [_key_of(headings, text) for headings, text in found]
+    uses = Counter(key for key, _ in keyed)
+    for (headings, text), (key, value) in zip(found, keyed, strict=True):
+        # What the document itself gives several values is a list, and no key.
+        pair = {"key": key, "value": value} if key and uses[key] == 1 else {}
+        if pair or quotes.count_words(text) >= MIN_WORDS:
+            claim = Claim(text, "", source, run.id, about["valid_from"], about["by"], **pair)
+            yield Filing(claim.named(), name, headings, (source, about["origin"]))
+
+
+def _statements(document: Document) -> Iterator[tuple[tuple[str, ...], str]]:
+    for passage in document.passages:
+        if passage.kind == "code":
+            continue
+        lines = [one_line(line) for line in passage.written.splitlines()]
+        if passage.kind == "row":
+            texts = [", ".join(filter(None, map(str.strip, passage.text.split("|"))))]
+        else:
+            texts = lines if lines[1:] and all(re.fullmatch(_PAIR, line) for line in lines) else sentences(passage.text)
+        for text in texts:
+            leaves = any(links.leads_out(link, "") for link in links.in_line(text))
+            yield passage.headings, text.replace("[[", "").replace("]]", "") if leaves else text
+
+
+def _key_of(headings: tuple[str, ...], text: str) -> tuple[str, str]:
+    """`name: value` is a key and its value. So is a sentence with numbers: its numbers are the value of the rest."""
+    if MASK not in text and (pair := re.fullmatch(_PAIR, text)):
+        name = normalise(pair[1])
+        dotted = re.fullmatch(r"[\w-]+(\.[\w-]+)+", name)
+        return name if dotted else digest(*map(marks.words, headings), name, length=8), pair[2].strip("`")
+    words = marks.words(text)
+    if (numbers := re.findall(_NUMBER, words)) and quotes.count_words(re.sub(_NUMBER, "", words)) >= MIN_WORDS:
+        return digest(*map(marks.words, headings), re.sub(_NUMBER, "0", words), length=8), " ".join(numbers)
+    return "", ""
+
+
+def _of_row(run: Run, row: rows.Claim | rows.Note) -> Filing:
+    """In the person's own sentence. A model's title and wording stay behind, as nothing checked them."""
+    said = row.sentence or row.quote or (row.description if isinstance(row, rows.Claim) else row.fact)
+    claim = Claim(one_line(said), "", row.source, run.id, row.said[:10], "brain", project=row.project)
+    if isinstance(row, rows.Claim):
+        key = f"{row.key}@{row.project}" if row.project else row.key
+        claim = replace(claim, text=f"`{row.key}` is {row.value}: {claim.text}", key=key, value=row.value)
+    if row.via == "headless":
+        claim = replace(claim, text=f"{claim.text} (from a headless prompt)")
+    # Two projects may share a folder's name.
+    name = f"{_as_name(Path(row.project).name)} {digest(row.project, length=4)}" if row.project else "Every project"
+    headings = ("Facts" if isinstance(row, rows.Claim) else "Notes",)
+    return Filing(claim.named(), f"Brain/{name}", headings, (row.source or row.id,))
+
+
+def _as_name(title: str) -> str:
+    name = one_line(re.sub(f"{UNSAFE}|/", " ", title)).encode()[:150].decode(errors="ignore").strip(" .") or "Untitled"
+    return f"The {name}" if re.fullmatch(RESERVED, name) else name

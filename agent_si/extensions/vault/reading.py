@@ -1,0 +1,140 @@
+"""A note as the index and brain_get have it: masked, by section, with each claim labelled."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import accumulate
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+import orjson
+
+from agent_si import times
+from agent_si.errors import Refused
+from agent_si.extensions.vault import contests, folder, links, marks
+from agent_si.extensions.vault.note import Note, day_in, masked
+from agent_si.extensions.vault.shelf import PREFIX
+from agent_si.extensions.vault.sources import Sources
+from agent_si.extensions.vault.workspace import Workspace
+from agent_si.projects import Exclusions
+from agent_si.search.model import Entry
+from agent_si.search.passages import PASSAGE
+from agent_si.text import clip, one_line
+
+if TYPE_CHECKING:
+    from agent_si.extensions.vault import Vault
+
+PAGE = 4000
+MOST_LINKS = 50
+_ORIGINS = {"model": "from a document that a model supplied", "headless": "from a headless prompt"}
+
+
+def entries(root: Path, path: str, group: str, exclusions: Exclusions) -> list[Entry]:
+    try:
+        found = (root / path).stat()
+        raw = (root / path).read_bytes() if found.st_size <= folder.MAX_NOTE else b""
+    except OSError:
+        return []
+    note, name = Note(masked(raw.decode(errors="replace"))), masked(PurePosixPath(path).stem)
+    starts = [0, *accumulate(map(len, note.lines))]
+    written = note.day or datetime.fromtimestamp(found.st_mtime, UTC).isoformat()
+    made: list[Entry] = []
+    for line, headings, text, claim, rivals in _pieces(note):
+        title = " > ".join((name, *headings[headings[:1] == (name,) :]))
+        about = {"path": path, "line": line + 1, "title": title} | _about(claim, rivals)
+        project, day = (claim.project, claim.valid_from or _day_of(claim.run)) if claim else ("", "")
+        text = f"{title}\n{text}" + (f"\n{claim.key.replace('.', ' ')}" if claim and "." in claim.key else "")
+        if not exclusions.cover(project, project):
+            id, at = orjson.dumps(about).decode(), times.comparable(day or written)
+            made.append(Entry("vault", group, len(made), id, text, at, project, kind="note", offset=starts[line]))
+    return made
+
+
+def opened(vault: "Vault", name: str, offset: int) -> dict[str, Any]:
+    space, sources = Workspace(vault.root), Sources(vault.root, vault.memory.brain)
+    path = space.find(name)
+    note = Note(masked(space.text(path)))
+    text, starts = "".join(note.lines), [0, *accumulate(map(len, note.lines))]
+    if offset and offset >= len(text):
+        raise Refused(f"offset is past the end of {path}, which may have changed. Start again from 0")
+    cut = text.rfind("\n", offset + PAGE // 2, offset + PAGE) + 1 or offset + PAGE
+    end = len(text) if len(text) - offset <= PAGE else cut
+    vault.versions_read[path] = space.version(path)
+    open_ones = [contests.described(path, contest, sources) for contest in note.contests]
+    return {
+        "id": PREFIX + path,
+        "kind": "vault",
+        "path": path,
+        "line": max(sum(start <= offset for start in starts[:-1]), 1),
+        "version": space.version(path),
+        **({"status": "contested", "contests": open_ones, "note": contests.ASK} if open_ones else {}),
+        "aliases": note.aliases,
+        "tags": note.tags,
+        "links": list(dict.fromkeys(space.target(link, path) or link.target for link in links.of(note)))[:MOST_LINKS],
+        "backlinks": space.backlinks(path)[:MOST_LINKS],
+        "claims": [
+            {"id": claim.id, "line": line + 1, "reliability": sources.reliability(claim)}
+            for line, claim in note.claims.items()
+            if offset <= starts[line] < end
+        ],
+        "offset": offset,
+        "next_offset": end if end < len(text) else None,
+        "text": text[offset:end],
+    }
+
+
+def _pieces(note: Note) -> Iterator[tuple[int, tuple[str, ...], str, marks.Claim | None, list[marks.Claim]]]:
+    """Line, headings, text, and for a claim itself and its rivals. A long section is cut between lines."""
+    rivals = {
+        side.id: [other for other in contest.sides.values() if other is not side]
+        for contest in note.contests
+        for side in contest.sides.values()
+    }
+    by_hand = [side for contest in note.contests for side in contest.sides.values() if not side.run]
+    callouts = {line for contest in note.contests for line in (contest.line, *contest.sides)}
+    headings = {heading.line: heading.path for heading in note.headings}
+    alone = {n: side for side in by_hand for start, end in contests.places(note, side.text) for n in range(start, end)}
+    properties = [f"{name}: {', '.join(values)}" for name in note.front or () if (values := note.values(name))]
+    held = [f"{line}\n" for line in properties] if note.front is not None else note.lines[: note.body]
+    start, size, path, empty = 0, 0, tuple[str, ...](), True
+    for number in range(note.body, len(note.lines)):
+        line, claim = note.lines[number], note.claims.get(number) or alone.get(number)
+        if held and (number in headings or claim or size + len(line) > PASSAGE - 150):
+            if held != [""] or not claim:
+                yield start, path, "".join(held), None, []
+            held, size, empty = [], 0, False
+        if number in headings:
+            start, path, held = number, headings[number], [""]
+        elif claim:
+            if claim.run or alone.get(number - 1) is not claim:
+                yield number, path, claim.text if claim.run else line.strip(), claim, rivals.get(claim.id, [])
+            empty = False
+        elif line.strip() and number not in callouts:
+            start, size = start if held else number, size + len(line)
+            held.append(line)
+    if held or empty:
+        yield start, path, "".join(held), None, []
+
+
+def _about(claim: marks.Claim | None, rivals: list[marks.Claim]) -> dict[str, Any]:
+    if claim is None:
+        return {}
+    labels, about = [], dict[str, Any](text=clip(claim.text, 600))
+    if claim.run:
+        about |= {"claim": claim.id, "valid_from": claim.valid_from or None}
+    if claim.run and not claim.edited:
+        about |= {name: value for name in ("source", "by", "evidence") if (value := getattr(claim, name))}
+        labels += [_ORIGINS.get(claim.by, ""), "model's wording" * bool(claim.evidence)]
+    if claim.superseded_by:
+        about["status"] = "superseded"
+        labels.insert(0, "superseded")
+    elif rivals:
+        about["status"] = "contested"
+        others = " and ".join(f'"{clip(one_line(rival.text), 150)}"' for rival in rivals[:3])
+        labels.insert(0, f"contested by {others}: ask the user")
+    return about | {"label": "; ".join(filter(None, labels))}
+
+
+def _day_of(run: str) -> str:
+    """A claim whose source has no date is known to hold from when it was filed."""
+    return day_in(re.sub(r"^run-(\d{4})(\d\d)(\d\d)", r"\1-\2-\3", run))

@@ -1,0 +1,35 @@
+"""What a forgetting leaves in the vault. The notes are the person's own, so it names the places and edits nothing."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from agent_si.brain import quotes
+from agent_si.brain.rows import Sourced
+from agent_si.extensions.vault.run import started
+from agent_si.extensions.vault.sources import SAID
+from agent_si.text import normalise
+from harness_readers.model import Author, Message
+
+if TYPE_CHECKING:
+    from agent_si.extensions.vault import Vault
+
+
+def remains(vault: "Vault", gone: Sequence[Sourced]) -> Iterator[str]:
+    forgotten = vault.memory.brain.forgotten()
+    phrases = [normalise(row.quote) for row in gone if quotes.count_words(row.quote) >= quotes.MIN_WORDS]
+    with started(vault, "forget", dry_run=True) as run:
+        kept = {source: about for source, about in run.known.items() if run.sources.kept(source)}
+        said = [
+            source
+            for source, about in kept.items()
+            if source.startswith(f"{SAID}/")
+            and forgotten.covers_message(Message(about["origin"], Author.PERSON, "", ""), about.get("session", ""))
+        ]
+        texts = {source: normalise((run.sources.read(source) or b"").decode(errors="ignore")) for source in kept}
+        places = sorted({*said, *(source for source in kept if any(phrase in texts[source] for phrase in phrases))})
+        needles = [*phrases, *map(normalise, said), *(row.source for row in gone if row.source)]
+        for path in run.space.holding(*(max(needle.split(), key=len) for needle in needles)):
+            lines = enumerate(map(normalise, run.space.note(path).lines), 1)
+            places += [f"{path}:{number}" for number, line in lines if any(needle in line for needle in needles)]
+    yield f"The vault {vault.root} is yours: forget does not edit it, and search finds whatever its notes still say."
+    yield from (f"  still in the vault: {place}" for place in places)

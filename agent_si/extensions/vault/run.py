@@ -1,0 +1,189 @@
+"""One run through the vault's states. Only `write` touches a file, and only a run that passed the others gets there."""
+
+import difflib
+import subprocess
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from agent_si.errors import AgentSiError, Refused
+from agent_si.extensions.vault import arranging, contests
+from agent_si.extensions.vault.collision import Collisions, Filing
+from agent_si.extensions.vault.folder import SOURCES
+from agent_si.extensions.vault.note import Note, masked, split
+from agent_si.extensions.vault.operations import Operation
+from agent_si.extensions.vault.sources import Sources, fingerprint
+from agent_si.extensions.vault.undoable.swap import Change
+from agent_si.extensions.vault.undoable.writer import Writer, cause_of
+from agent_si.extensions.vault.workspace import Workspace
+
+if TYPE_CHECKING:
+    from agent_si.extensions.vault import Vault
+
+Answer = dict[str, Any]
+STATES = ("setup", "distill", "collision", "linking", "write", "finalize")
+GIT_SECONDS = 60
+
+
+@contextmanager
+def started(vault: "Vault", action: str, dry_run: bool = False) -> Iterator["Run"]:
+    writer = vault.writer()
+    with writer.turn() as id:
+        run = Run(vault, writer, id, action, dry_run)
+        try:
+            yield run
+        except Exception as error:
+            if not dry_run and run.state not in ("write", "finalize"):  # the writer records its own failures
+                writer.failed(id, action, f"in {run.state}: {cause_of(error)}")
+            if isinstance(error, AgentSiError) and run.at:
+                raise type(error)(f"{error} (operation {run.at}; nothing was written)") from None
+            raise
+
+
+class Run:
+    def __init__(self, vault: "Vault", writer: Writer, id: str, action: str, dry_run: bool) -> None:
+        self.vault, self.writer, self.id, self._action, self._dry_run = vault, writer, id, action, dry_run
+        self.space, self.sources = Workspace(writer.root), Sources(writer.root, vault.memory.brain)
+        self.state, self.at = STATES[0], 0
+        """`at` is the operation in hand, counting from 1."""
+        earlier = [record.get("details") or {} for record in writer.standing()]
+        self.known: dict[str, dict[str, str]] = {k: v for one in earlier for k, v in one.get("sources", {}).items()}
+        """How each kept source came, and its date."""
+        self._collisions = Collisions(self.space, self.sources, {d for one in earlier for d in one.get("filed", ())})
+        self._learned: dict[str, dict[str, str]] = {}
+        self._claims: list[Answer] = []
+        self._contests: list[str] = []
+
+    def enter(self, state: str) -> None:
+        assert STATES.index(state) == STATES.index(self.state) + 1, "a run skips no state"
+        self.state, self.at = state, 0
+
+    def keep(self, source: str, raw: bytes, about: dict[str, str]) -> None:
+        self.space.keep(source, raw)
+        if self.known.get(source) != about:
+            self.known[source] = self._learned[source] = about
+
+    def finish(
+        self,
+        filings: Sequence[tuple[int, Filing]] = (),
+        operations: Sequence[Operation] = (),
+        progress: Callable[[int, int], None] = lambda done, total: None,
+        on_filed: Callable[[Filing], None] = lambda filing: None,
+    ) -> Answer:
+        """From the end of distill on. Each filing comes with the number of its operation, or 0."""
+        self.enter("collision")
+        created = {self._create(at, op) for at, op in enumerate(operations, 1) if op.op == "create"}
+        owners: dict[str, str] = {}
+        for done, (self.at, filing) in enumerate(filings):
+            if filing.note not in owners:
+                owners[filing.note] = self._owner(filing.note, may_create=not self.at)
+            path = owners[filing.note]
+            filing = filing._replace(make_heading=filing.make_heading or path in created)
+            self._claims.append(outcome := self._collisions.file(filing, path))
+            if outcome["outcome"] in ("filed", "contested", "superseded"):
+                on_filed(filing)
+            progress(done + 1, len(filings))
+        self._check_readable()
+        self.enter("linking")
+        for self.at, op in enumerate(operations, 1):
+            self._arrange(op, created)
+        return self._write()
+
+    def revert(self, target: str) -> Answer:
+        self.state = "write"
+        record = self.writer.revert(self.id, target)
+        changed = [file["path"] for file in record["files"]]
+        for path in changed:
+            self.vault.versions_read.pop(path, None)
+        self._commit(changed)
+        return {"status": "reverted", "run": self.id, "reverts": record["run"], "files": changed} | self._warnings()
+
+    def _create(self, at: int, op: Operation) -> str:
+        self.at = at
+        return arranging.create(self.space, op.note, op.aliases, op.tags)
+
+    def _owner(self, name: str, may_create: bool) -> str:
+        if may_create and not self.space.named(name):
+            # Only planned as a draft, so that it is not made unless a claim lands in it.
+            return self.space.free(name)
+        return self._unchanged(arranging.owner(self.space, name))
+
+    def _unchanged(self, path: str) -> str:
+        shown = self.vault.versions_read.get(path)
+        if self.at and shown and self.space.original(path) is not None and shown != self.space.version(path):
+            raise Refused(f"{path} changed since it was read. Open it again with brain_get, then propose again")
+        return path
+
+    def _arrange(self, op: Operation, created: set[str]) -> None:
+        if op.op in ("create", "add_claim"):
+            return
+        path = self._unchanged(self.space.find(op.note))
+        if op.op == "link":
+            target = arranging.owner(self.space, op.to)
+            arranging.link(self.space, path, target, op.headings, op.new_heading or path in created)
+        elif op.op == "move":
+            arranging.move(self.space, path, op.to)
+        else:
+            arranging.merge(self.space, path, winner := self._unchanged(arranging.owner(self.space, op.to)))
+            self._contests += self._collisions.after_merge(winner)
+
+    def _check_readable(self) -> None:
+        """A line added after a fence or a comment that was never closed would be swallowed by it."""
+        self.at = 0
+        written = [one for one in self._claims if one["outcome"] in ("filed", "contested", "superseded")]
+        for path in {one["note"] for one in written}:
+            found = {claim.id for claim in Note(self.space.text(path)).claims.values()}
+            if any(one["claim"] not in found for one in written if one["note"] == path):
+                raise Refused(arranging.UNCLOSED.format(path))
+
+    def _write(self) -> Answer:
+        changes = self.space.changes()
+        raised = [one["contest"] for one in self._claims if "contest" in one] + self._contests
+        answer: Answer = {
+            "files": [change.path for change in changes],
+            "counts": Counter(one["outcome"] for one in self._claims),
+            "claims": self._claims,
+            "contests": list(dict.fromkeys(raised)),
+            **({"note": contests.ASK} if raised else {}),
+        }
+        if self._dry_run:
+            return {"status": "dry run", **answer, "diff": "".join(map(_diff, changes))} | self._warnings()
+        if not changes and not self._learned:
+            return {"status": "unchanged", **answer} | self._warnings()
+        self.enter("write")
+        self.writer.apply(self.id, self._action, changes, {"sources": self._learned, "filed": self._collisions.filed})
+        self.enter("finalize")
+        for change in changes:
+            if self.vault.versions_read.get(change.path) == fingerprint(change.before):
+                self.vault.versions_read[change.path] = fingerprint(change.after)
+        self._commit(answer["files"])
+        return {"status": "written", "run": self.id, **answer} | self._warnings()
+
+    def _commit(self, paths: list[str]) -> None:
+        """Only these paths, whatever else the person has staged. The run stands even if git declines."""
+        if not self.vault.settings.get("git_commit") or not paths:
+            return
+        listed = ["--pathspec-from-file=-", "--pathspec-file-nul"]
+        for command in (["add", "--all"], ["commit", "--only", "-m", f"agent-si vault {self._action}: {self.id}"]):
+            git = ["git", "--literal-pathspecs", "-C", str(self.writer.root), *command, *listed]
+            try:
+                subprocess.run(
+                    git, input="\0".join(paths).encode(), capture_output=True, timeout=GIT_SECONDS, check=True
+                )
+            except (OSError, subprocess.SubprocessError) as error:
+                said = (getattr(error, "stderr", None) or str(error).encode()).decode(errors="replace").strip()
+                self.writer.warnings.append(f"the notes are written, but git made no commit: {said}")
+                return
+
+    def _warnings(self) -> Answer:
+        return {"warnings": self.writer.warnings} if self.writer.warnings else {}
+
+
+def _diff(change: Change) -> str:
+    if change.path.startswith(f"{SOURCES}/"):
+        return f"keep {change.path} ({len(change.after or b''):,} bytes)\n"
+    old, new = (split(masked((raw or b"").decode(errors="replace"))) for raw in (change.before, change.after))
+    was = "/dev/null" if change.before is None else f"a/{change.path}"
+    lines = difflib.unified_diff(old, new, was, "/dev/null" if change.after is None else f"b/{change.path}")
+    return "".join(line.rstrip("\r\n") + "\n" for line in lines) or f"empty note {change.path}\n"

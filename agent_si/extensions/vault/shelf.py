@@ -1,0 +1,81 @@
+"""The vault's side of search, get and recall. A hit is made from the index alone, with no parser loaded."""
+
+import threading
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import orjson
+
+from agent_si.extensions.vault import folder
+from agent_si.projects import Project
+from agent_si.search.model import Entry, Match
+from agent_si.search.shelf import Hit
+from agent_si.text import digest
+
+if TYPE_CHECKING:
+    from agent_si.extensions.vault import Vault
+
+PREFIX = "vault:"
+FORMAT = "1"
+"""Raised when a note gives other entries."""
+
+
+class Notes:
+    side = "vault"
+
+    def __init__(self, vault: "Vault") -> None:
+        self._vault, self._seen = vault, threading.local()
+
+    @cached_property
+    def _root(self) -> Path:
+        return self._vault.root
+
+    @cached_property
+    def _lookout(self) -> folder.Lookout:
+        return folder.Lookout(self._root)
+
+    def version(self, thorough: bool) -> str:
+        memo = self._vault.cache / f"{digest(str(self._root))}.json"
+        seen = (self._lookout.full if thorough else self._lookout.quick)(memo)
+        self._seen.notes = seen.notes
+        return FORMAT + seen.version
+
+    def documents(self) -> Collection[str]:
+        """As this thread last saw them. After a quick look these are only the latest, so that a call is never held up
+        by parsing a whole vault which the index does not have yet."""
+        return [f"{PREFIX}{FORMAT}:{mark}:{path}" for path, mark in getattr(self._seen, "notes", {}).items()]
+
+    def entries(self, document: str) -> Sequence[Entry]:
+        from agent_si.extensions.vault.reading import entries
+
+        return entries(self._root, document.split(":", 3)[3], document, self._vault.memory.brain.exclusions)
+
+    def hit(self, match: Match, here: Project, recalling: bool) -> Hit | None:
+        entry, (_, _, mark, path) = match.entry, match.entry.group.split(":", 3)
+        if folder.mark(self._root / path) != mark:
+            return None
+        about = orjson.loads(entry.id)
+        status, source = about.get("status"), about.get("source", "")
+        withheld = status == "superseded" or (status and self._vault.settings.get("withhold_contested"))
+        # What was exported from the brain is recalled from there, where it is kept up to date.
+        if recalling and (withheld or source.startswith("src-")):
+            return None
+        label, snippet = about.pop("label", ""), about.pop("text", "") or match.snippet
+        fields = {"id": PREFIX + path, "side": self.side, "snippet": f"[{label}] {snippet}" if label else snippet}
+        fields |= {"source": path, "at": entry.at, "offset": entry.offset, **about}
+        if source and not recalling:
+            from agent_si.extensions.vault.sources import Sources
+
+            kept = Sources(self._root, self._vault.memory.brain).kept(source)
+            fields["reliability"] = "sourced" if kept else "unknown"
+        line = f"line {about['line']}: {fields['snippet']}"
+        return Hit(fields, digest(path, label, snippet), line, brief=f"line {about['line']}: {status or ''}")
+
+    def get(self, id: str, offset: int, here: Project) -> dict[str, Any] | None:
+        if not id.startswith(PREFIX):
+            return None
+        from agent_si.extensions.vault.reading import opened
+
+        return opened(self._vault, id.removeprefix(PREFIX), offset)

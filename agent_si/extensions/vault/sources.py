@@ -1,0 +1,58 @@
+"""Kept sources. A file's name ends with a hash of its bytes, so whether it is still verbatim needs no other record."""
+
+import hashlib
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent_si.brain.store import Brain
+from agent_si.errors import Refused
+from agent_si.extensions.vault.folder import SOURCES
+from agent_si.extensions.vault.undoable.swap import content
+
+if TYPE_CHECKING:
+    from agent_si.extensions.vault.marks import Claim
+
+SAID = f"{SOURCES}/said"
+"""The person's own sentences. No document is ever kept here, so none can pass for them."""
+
+
+def fingerprint(raw: bytes | None) -> str:
+    return hashlib.sha256(raw or b"").hexdigest()[:12]
+
+
+class Sources:
+    def __init__(self, root: Path, brain: Brain) -> None:
+        self._root, self._brain = root, brain
+        self._kept: dict[str, bool] = {}
+
+    def read(self, source: str) -> bytes | None:
+        """None unless it is there and unchanged."""
+        with suppress(Refused, OSError):
+            raw = content(self._root, source) if source.startswith(f"{SOURCES}/") else None
+            if raw is not None and Path(source).stem.endswith(f"-{fingerprint(raw)}"):
+                return raw
+        return None
+
+    def kept(self, source: str) -> bool:
+        if source not in self._kept:
+            in_brain = source.startswith("src-")
+            self._kept[source] = bool(self._brain.message(source)) if in_brain else self.read(source) is not None
+        return self._kept[source]
+
+    def reliability(self, claim: "Claim") -> str:
+        return "sourced" if self.kept(claim.source) and not claim.edited else "unknown"
+
+    def path_for(self, name: str, raw: bytes, folder: str = SOURCES) -> str:
+        """Where these bytes are kept already, or else a free place for them."""
+        stem = re.sub(r"[\W_]+", "-", Path(name).stem)[:50].strip("-") or "source"
+        ending = f"-{fingerprint(raw)}{Path(name).suffix.lower()}"
+        taken = sorted(f"{folder}/{place.name}" for place in (self._root / folder).glob(f"*{ending}"))
+        if verbatim := [path for path in taken if self.read(path) == raw]:
+            path = verbatim[0]
+        else:
+            names = (f"{folder}/{stem}{f'-{number}' * bool(number)}{ending}" for number in range(len(taken) + 1))
+            path = next(name for name in names if name not in taken)
+        self._kept[path] = True
+        return path

@@ -1,0 +1,42 @@
+"""vault_ingest and vault_propose. Listing them loads no parser."""
+
+from typing import TYPE_CHECKING
+
+from agent_si.brain.gate import Witness
+from agent_si.cell import Answer, Cell
+from agent_si.extensions.vault.operations import Ingest, Propose
+from agent_si.tools import Tool
+
+if TYPE_CHECKING:
+    from agent_si.extensions.vault import Vault
+
+
+def tools_of(vault: "Vault") -> list[Tool]:
+    def ingest(cell: Cell, call: Ingest, _: Witness | None) -> Answer:
+        from agent_si.extensions.vault import proposing
+
+        return proposing.ingest(vault, cell, call)
+
+    def propose(_: Cell, call: Propose, witness: Witness | None) -> Answer:
+        from agent_si.extensions.vault import proposing
+
+        return proposing.propose(vault, call, witness)
+
+    return [
+        Tool(
+            "vault_ingest",
+            "Keep a document as a source in the user's vault of notes. Returns its passages, a page at a time, each "
+            "with the nearest notes. It files nothing: use vault_propose for that.",
+            Ingest,
+            ingest,
+            read_only=False,
+        ),
+        Tool(
+            "vault_propose",
+            "Change the user's vault of notes, all or nothing and undoably. Each claim must quote a kept source, or "
+            "the user in this conversation. create makes an empty note; add_claim fills it. merge folds note into to.",
+            Propose,
+            propose,
+            read_only=False,
+        ),
+    ]

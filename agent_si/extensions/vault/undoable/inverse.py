@@ -1,0 +1,61 @@
+"""Getting old bytes back from new ones."""
+
+import re
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+from functools import cache
+
+Recipe = list[list[int] | str]
+"""Each piece is a start and an end in the new bytes, or old bytes that are nowhere in them, as Latin-1."""
+
+_LINE = rb"[^\r\n]+|[\r\n]"
+_WORD = rb"[\w\x80-\xff]+|[\s\S]"
+
+
+def recipes(olds: Iterable[bytes], new: bytes) -> Iterator[Recipe]:
+    """They point into `new` wherever they can, so that undo data is small and no second copy of a person's secrets."""
+    places = cache(lambda pattern: {found[0]: found.start() for found in re.finditer(pattern, new)})
+    for old in olds:
+        pieces: Recipe = []
+        for line in re.findall(_LINE, old):
+            if not _point(pieces, line, new, places(_LINE)):
+                for word in re.findall(_WORD, line):
+                    if not _point(pieces, word, new, places(_WORD)):
+                        pieces.append(word.decode("latin-1"))
+        yield pieces
+
+
+def rebuilt(pieces: Recipe, new: bytes) -> bytes:
+    return b"".join(piece.encode("latin-1") if isinstance(piece, str) else new[piece[0] : piece[1]] for piece in pieces)
+
+
+def without_change(old: bytes, new: bytes, edited: bytes) -> bytes | None:
+    """`edited` began as `new`. This is it with the step from `old` to `new` taken back, or None if the two overlap."""
+    base = _lines(new)
+    ours, theirs = list(_hunks(base, _lines(old))), list(_hunks(base, _lines(edited)))
+    if any(start < their_end and their_start < end for start, end, _ in ours for their_start, their_end, _ in theirs):
+        return None
+    for start, end, lines in sorted(ours + theirs, key=lambda hunk: hunk[:2], reverse=True):
+        base[start:end] = lines
+    return b"".join(base)
+
+
+def _lines(content: bytes) -> list[bytes]:
+    return content.splitlines(keepends=True)
+
+
+def _hunks(base: list[bytes], other: list[bytes]) -> Iterator[tuple[int, int, list[bytes]]]:
+    for kind, start, end, other_start, other_end in SequenceMatcher(None, base, other).get_opcodes():
+        if kind != "equal":
+            yield start, end, other[other_start:other_end]
+
+
+def _point(pieces: Recipe, part: bytes, new: bytes, places: dict[bytes, int]) -> bool:
+    last = pieces[-1] if pieces else ""
+    if isinstance(last, list) and new.startswith(part, last[1]):
+        last[1] += len(part)
+    elif part in places:
+        pieces.append([places[part], places[part] + len(part)])
+    else:
+        return False
+    return True

@@ -1,0 +1,134 @@
+"""Changing several files as one, and taking that back from any point at which it stopped.
+
+Every new content is first written to a draft beside its file, so a full disk stops a run before anything has changed.
+Each draft is then renamed into place. A draft that still exists therefore marks a file that was not touched.
+"""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from agent_si import files
+from agent_si.errors import Refused, StorageError
+from agent_si.extensions.vault.undoable.inverse import without_change
+from agent_si.text import digest
+
+
+class Change(NamedTuple):
+    path: str
+    """From the root, with forward slashes."""
+    before: bytes | None
+    """As it was read. None where there must be no file."""
+    after: bytes | None
+    """None deletes it."""
+    mode: int | None = None
+    """The permissions of a file that has to be made. One that exists keeps its own."""
+
+
+def inside(root: Path, path: str) -> Path:
+    """`root` has no links in it. No link below it is followed, as its other end may be anywhere."""
+    place = root / path
+    plain = path and not {"\0", "\\"} & set(path) and ".." not in PurePosixPath(path).parts
+    if not plain or root not in place.parents or Path(os.path.realpath(place)) != place:
+        raise Refused(f"the path leads out of the folder or through a symbolic link. {path!r} must stay inside {root}")
+    return place
+
+
+def content(root: Path, path: str) -> bytes | None:
+    try:
+        return inside(root, path).read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+class Swap(NamedTuple):
+    root: Path
+    run: str
+    changes: Sequence[Change]
+
+    def check(self) -> None:
+        for change in self.changes:
+            self._as_read(change)
+            if change.before is not None and not (self.root / change.path).stat().st_mode & 0o200:
+                raise Refused(f"{change.path} is read-only. Make it writable, or leave it out")
+
+    def new_folders(self) -> list[str]:
+        parents = {str(parent) for change in self.changes for parent in PurePosixPath(change.path).parents}
+        return sorted(parent for parent in parents if not (self.root / parent).exists())
+
+    def prepare(self) -> None:
+        for change in self.changes:
+            self._draft(change, change.after or b"", "new")
+
+    def perform(self) -> None:
+        for change in self.changes:
+            place, draft = self.root / change.path, self._draft_path(change, "new")
+            self._as_read(change)
+            with files.writing(place):
+                if change.after is None:
+                    place.unlink()
+                    draft.unlink()
+                else:
+                    draft.replace(place)
+            if content(self.root, change.path) != change.after:
+                raise StorageError(f"{change.path} did not read back as written. Check what else writes to it")
+        for folder in {(self.root / change.path).parent for change in self.changes}:
+            files._sync_folder(folder)
+
+    def take_back(self) -> list[str]:
+        """Returns the copies that it made of old content, where a person has since rewritten the very same lines."""
+        copies = []
+        for change in reversed(self.changes):
+            now, waiting = content(self.root, change.path), self._draft_path(change, "new").exists()
+            if now == change.before or (waiting and now != change.after):
+                continue
+            if now == change.after:
+                self._put(change, change.before)
+            elif now and change.after and (merged := without_change(change.before or b"", change.after, now)):
+                self._put(change, merged)
+            elif change.before is not None:
+                path = PurePosixPath(change.path)
+                copy = change._replace(path=str(path.with_stem(f"{path.stem[:60]} (before {self.run})")))
+                if content(self.root, copy.path) is None:
+                    self._put(copy, change.before, beside=change)
+                copies.append(copy.path)
+        return copies
+
+    def tidy(self, folders: Sequence[str]) -> None:
+        """Remove the drafts, and those of `folders` that are empty."""
+        for change in self.changes:
+            for kind in ("new", "old"):
+                with suppress(OSError):
+                    self._draft_path(change, kind).unlink()
+        for folder in sorted(folders, reverse=True):
+            with suppress(OSError):
+                (self.root / folder).rmdir()
+
+    def _as_read(self, change: Change) -> None:
+        if content(self.root, change.path) != change.before:
+            cause = "already exists" if change.before is None else "changed since it was read"
+            raise Refused(f"{change.path} {cause}. Nothing was written; read it again")
+
+    def _put(self, change: Change, new: bytes | None, beside: Change | None = None) -> None:
+        with files.writing(place := self.root / change.path):
+            if new is None:
+                place.unlink()
+            else:
+                self._draft(beside or change, new, "old").replace(place)
+
+    def _draft_path(self, change: Change, kind: str) -> Path:
+        return (self.root / change.path).with_name(f".agent-si-{digest(self.run, change.path, kind)}.tmp")
+
+    def _draft(self, change: Change, new: bytes, kind: str) -> Path:
+        place, draft = self.root / change.path, self._draft_path(change, kind)
+        with files.writing(place):
+            place.parent.mkdir(parents=True, exist_ok=True)
+            with open(draft, "wb") as file:
+                if mode := place.stat().st_mode if place.exists() else change.mode:
+                    draft.chmod(mode)
+                file.write(new)
+                file.flush()
+                os.fsync(file.fileno())
+        return draft

@@ -1,0 +1,7 @@
+import pytest
+from vault.helpers import Vault
+
+
+@pytest.fixture
+def vault(home, cell):
+    return Vault(home, cell)

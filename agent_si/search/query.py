@@ -1,7 +1,7 @@
 """What a query asks for: its words and their weights, and the days it names."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from tantivy import Searcher
 from agent_si.search.dates import named_days
 from agent_si.search.english import LIGHT_WORDS, STOP_WORDS
 from agent_si.search.forms import passages_with, relatives, repaired, synonyms
+from agent_si.search.languages import little_stems
 from agent_si.search.terms import phrase_stems, query_stems, stem_set
 
 MOST_TERMS = 16
@@ -24,7 +25,9 @@ RARITY_POWER = 0.5
 LIGHT = 0.65
 RELATIVE = 0.5
 REPAIRED = 0.9
+"""What a light word, a related stem and a mended typo count for."""
 MOST_REPAIRS = 3
+"""Each costs some hundreds of look-ups."""
 
 
 class Term(NamedTuple):
@@ -79,7 +82,7 @@ def understand(text: str, searchers: Sequence[Searcher], *, repair: bool) -> Que
     stop = stem_set(STOP_WORDS)
     sequence = [stem for stem in every if stem not in stop] or every
     repairs = _repairs(text, searchers) if repair else {}
-    words = _weighed(dict.fromkeys(sequence), repairs, searchers)
+    words = _weighed(sequence, stem_set(LIGHT_WORDS) | little_stems(text, every), repairs, searchers)
     terms = _terms(words, repairs, searchers)
     meanings = {
         form: (1 << n, surely) for n, term in enumerate(terms) for form, surely in term.forms.items() if surely < 1
@@ -110,8 +113,9 @@ def _rarity(passages: int, searchers: Sequence[Searcher]) -> float:
     return math.log((total + IMAGINED_PASSAGES) / (min(passages, total) + 0.5))
 
 
-def _weighed(stems: Iterable[str], repairs: dict[str, str], searchers: Sequence[Searcher]) -> list[Word]:
-    light = stem_set(LIGHT_WORDS)
+def _weighed(
+    stems: Iterable[str], light: Container[str], repairs: dict[str, str], searchers: Sequence[Searcher]
+) -> list[Word]:
     words: list[Word] = []
     counted: set[str] = set()
     for stem in stems:

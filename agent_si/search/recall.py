@@ -21,6 +21,7 @@ PROMPT_START = 2000
 PROMPT_END = 1000
 """In characters. What a long prompt wants is said before or after what was pasted into it."""
 FACTS_READ = 16
+"""The best by BM25 are judged."""
 REPLIES = 2
 """An old question is of little use without its answer, which may share no word with it."""
 WEAKER_FACT = 0.7

@@ -39,7 +39,9 @@ ANNOUNCEMENT = 200
 """In characters. A longer message has usually something to say, however it starts."""
 
 KEY_SHARE = 0.5
+"""A sentence names a fact when it holds two words of its key, and this share of their weight."""
 SENTENCE_SHARE = 0.4
+"""It says the same as a fact that holds two of its words, and this share of their weight."""
 
 
 def confidence(question: Question, scored: Scored, names: Iterable[str]) -> float:

@@ -24,15 +24,15 @@ OPENING_LENGTH = 30
 LATER_PART = 0.1
 """A long message has many passages, and so many chances to match by accident."""
 
-LENT = {-2: 0.8, -1: 0.8, 0: 0.4, 1: 0.4, 2: 0.4}
+LENT = {-2: 0.8, -1: 0.8, 0: 0.4, 1: 0.4, 2: 0.5}
 """What a term is worth when only a turn at this distance holds it. At 0 that is another passage of the message."""
 ANSWER = 0.5
 """Added when the turn before asks something. An answer seldom repeats the question's words."""
-REPLY = 0.75
+REPLY = 0.8
 """Whatever its words, the reply to a question gets this share of the question's score."""
 LONG_TURN = 1000
 """In characters. A turn this long lends half as much, because it is about many things."""
-TAKEN_UP = 0.3
+TAKEN_UP = 0.2
 """A term that the reply repeats is what the message was about."""
 DWELT_ON = 0.2
 """The same, for the other turns nearby."""
@@ -43,7 +43,7 @@ NEAR_DISTANCE = 5
 SESSION = 0.5
 """For the share of the query that the whole session deals with."""
 
-NAMED_DAY = 1.0
+NAMED_DAY = 1.5
 """It was written on a day that the query names."""
 FIRST_HAND = 0.3
 """One who says "I" or "we" is reporting. One who says "you" is mostly reacting."""

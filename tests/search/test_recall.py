@@ -129,3 +129,27 @@ def test_an_old_question_brings_its_answer_along(memory):
     memory.add(memory.session("s", "which queue should the invoice mailer use?", "SQS, since it retries by itself."))
     assert memory.recalled("invoice mailer: which queue") == ["s.1", "s.0"]
     assert memory.found("invoice mailer") == ["s.0"]
+
+
+@pytest.mark.parametrize(
+    ("said", "about", "unrelated"),
+    [
+        ("为什么我们决定把缓存迁移到新的集群", "缓存迁移到哪个集群了？", "为什么我们的按钮是蓝色的"),
+        (
+            "キャッシュを新しいクラスタに移行してください",
+            "キャッシュはどのクラスタに移行しましたか",
+            "色を変えてください",
+        ),
+        ("캐시를 새 클러스터로 옮겼습니다", "캐시는 어느 클러스터로 옮겼나요", "버튼 색을 파란색으로 바꿔 주세요"),
+        (
+            "por qué la caché de los pedidos es lenta",
+            "¿es lenta la caché de pedidos?",
+            "por qué la luna es de los gatos",
+        ),
+        ("warum ist der Cache für die Bestellungen leer", "ist der Cache leer?", "warum ist der Himmel für die Vögel"),
+    ],
+)
+def test_other_languages_are_recalled_by_their_subject_and_not_by_their_grammar(memory, said, about, unrelated):
+    memory.say(said)
+    assert memory.recall(about)
+    assert not memory.recall(unrelated)

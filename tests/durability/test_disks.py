@@ -9,7 +9,6 @@ import time
 import pytest
 from support import Server, Transcript, run, run_json, tell
 
-
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs resource limits and modes")
 SAID = "our staging database runs on port 5432"
 

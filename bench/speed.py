@@ -223,8 +223,8 @@ JOBS: dict[str, Callable[[Run], Rows]] = {
 def table(rows: list[Row]) -> str:
     def cells(row: Row) -> list[str]:
         target = " / ".join(f"{limit:g}" for limit in (row.target, row.p95_target) if limit is not None)
-        p95, met = "" if row.p95 is None else f"{row.p95:,.1f}", {True: "yes", False: "no", None: ""}[row.met]
-        return [row.name, row.unit, f"{row.value:,.1f}", p95, target, met, row.note]
+        p95, met = "" if row.p95 is None else f"{row.p95:,.2f}", {True: "yes", False: "no", None: ""}[row.met]
+        return [row.name, row.unit, format(row.value, ",.2f" if row.p95 else ",.1f"), p95, target, met, row.note]
 
     return markdown(["Job", "Unit", "Median", "p95", "Target (median / p95)", "Met", "Detail"], list(map(cells, rows)))
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from agent_si import files
+from agent_si import files, times
 from agent_si.brain.forgotten import Forgotten
 from agent_si.history.watch import mark
 from agent_si.text import digest
@@ -50,7 +50,7 @@ class Copy:
         """None if there is no such file. A damaged first line costs only what it said."""
         try:
             with self.path.open("rb") as file:
-                return origin_in(next(filter(trimmed, file), b""), self.id)
+                return origin_in(next(filter(row_in, file), b""), self.id)
         except FileNotFoundError:
             return None
 
@@ -78,7 +78,7 @@ class Copy:
         else:
             # A line torn by a crash may hold the same text.
             lines = self._changed_lines(lambda message: blank(message) if goes(message) else message)
-            files.replace(self.path, filter(_row, lines))
+            files.replace(self.path, filter(row_in, lines))
 
     def change(self, changed: Callable[[Message], Message]) -> None:
         files.replace(self.path, self._changed_lines(changed))
@@ -127,16 +127,12 @@ def line_of(message: Message) -> bytes:
 
 
 def origin_in(line: bytes, id: str) -> Origin:
-    row = _row(line)
+    row = row_in(line)
     known = {name: value for name in Origin._fields if isinstance(value := row.get(name), str)}
     return Origin(**{"harness": id.partition(":")[0], "conversation": ""} | known)
 
 
-def trimmed(line: bytes) -> bytes:
-    return line.removeprefix(codecs.BOM_UTF8).strip()
-
-
-def _row(line: bytes) -> dict[str, Any]:
+def row_in(line: bytes) -> dict[str, Any]:
     try:
         row = orjson.loads(line.removeprefix(codecs.BOM_UTF8))
     except ValueError:
@@ -145,9 +141,10 @@ def _row(line: bytes) -> dict[str, Any]:
 
 
 def message_in(line: bytes) -> Message | None:
-    match row := _row(line):
+    match row := row_in(line):
         case {"id": str(id), "author": str(author), "text": str(text), "at": str(at)} if author in _AUTHORS:
             kind: Any = str(row.get("kind", "text"))
             withdraws = str(row.get("withdraws", ""))
+            at = at if at[10:11] == "T" and at[23:] == "Z" else times.comparable(at)  # as an editor may have put it
             return Message(id, Author(author), text, at, kind, bool(row.get("headless")), withdraws)
     return None

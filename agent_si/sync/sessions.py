@@ -1,5 +1,6 @@
 """Merging two copies of one session, either of which may have been continued."""
 
+import codecs
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -20,10 +21,10 @@ class Dialogue(NamedTuple):
     @classmethod
     def parse(cls, id: str, content: bytes) -> "Dialogue":
         dialogue = cls(id, b"", [], [])
-        for line in filter(None, map(archive.trimmed, content.split(b"\n"))):
+        for line in filter(None, map(bytes.strip, content.removeprefix(codecs.BOM_UTF8).split(b"\n"))):
             if message := archive.message_in(line):
                 dialogue.lines.append((message, line))
-            elif dialogue.opening or dialogue.lines:
+            elif dialogue.opening or dialogue.lines or not archive.row_in(line):
                 dialogue.broken.append(line)
             else:
                 dialogue = dialogue._replace(opening=line)

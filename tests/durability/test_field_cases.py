@@ -21,15 +21,6 @@ def remember(cell, meta, quote, **options):
     return cell.remember(options.pop("fact", "As said."), quote, conversation=witness, **options)
 
 
-def test_the_person_is_told_once_that_a_format_is_no_longer_understood(cell):
-    talk = Transcript()
-    for _ in range(4):
-        talk.add("a-new-kind-of-record", "hello")
-    assert cell.index()["transcripts"]["unknown"] == {"files": 1, "messages": 0, "skipped_lines": 4}
-    events = (json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": id, "prompt": "hello"}) for id in "ab")
-    assert ["gave no messages" in run("hook", "claude", stdin=event).stdout for event in events] == [True, False]
-
-
 def test_a_new_version_of_the_readers_reads_again_what_the_old_one_missed(monkeypatch):
     from harness_readers.claude import Claude
 

@@ -82,6 +82,6 @@ def test_a_session_copy_that_an_editor_saved_still_belongs_to_its_project(cell):
     cell.index()
     talk.path.unlink()
     (copy,) = cell.memory.catalog.copies.iterdir()
-    copy.write_bytes(b"\xef\xbb\xbf\r\n" + copy.read_bytes().replace(b"\n", b"\r\n"))
+    copy.write_bytes(b"\xef\xbb\xbf\r\n# mine\r\n" + copy.read_bytes().replace(b"\n", b"\r\n"))
     cell.forget(project=".")
     assert not holding(cell, "xyzzyplugh")

@@ -1,22 +1,22 @@
-"""The first index and recall on a made-up vault. Usage: vault_speed.py [--notes 10000] [--history CLAUDE_CONFIG_DIR]
+"""The first index and recall on a made-up vault. Usage: python -m bench.vault_speed [--notes N] [--history DIR]
 
-Recall is timed in a warm process, as the server does it, and as a whole `agent-si hook` process. Homes with and
-without the vault take turns, so that a busy machine slows both.
+Homes with and without the vault take turns, so that a busy machine slows both. Half of the prompts are sentences of
+notes, and half are about code.
 """
 
 import argparse
 import itertools
 import json
-import os
 import random
-import subprocess
 import sys
-import tempfile
-import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
-from agent_si import Cell
+from bench.product import Failed, scratch
+from bench.timing import cost_of, seconds_of
+
+COMMAND = [sys.executable, "-m", "agent_si"]
 
 
 def make_vault(root, notes, chance):
@@ -40,47 +40,39 @@ def make_vault(root, notes, chance):
     return chance.sample(prompts, 30)
 
 
-def timed(work, *arguments, **options):
-    started = time.perf_counter()
-    work(*arguments, **options)
-    return time.perf_counter() - started
+def compared(name, asks, prompts):
+    """`asks` are without and with the vault."""
+    times = [[seconds_of(partial(ask, prompt)) for ask in asks] for prompt in prompts]
+    without, with_vault = (median(column) * 1000 for column in zip(*times, strict=True))
+    return {
+        name: {
+            "without, ms": round(without, 1),
+            "with, ms": round(with_vault, 1),
+            "ratio": round(with_vault / without, 2),
+        }
+    }
 
 
-def command(home, *arguments, stdin=""):
-    environment = os.environ | {"AGENT_SI_HOME": str(home)}
-    program = [sys.executable, "-m", "agent_si", *map(str, arguments)]
-    return subprocess.run(program, input=stdin.encode(), env=environment, check=True, capture_output=True).stdout
-
-
-def measure(scratch, notes):
-    about_notes = make_vault(scratch / "vault", notes, random.Random(1))
-    prompts = about_notes + [f"why does test {number} fail with an error in the build?" for number in range(30)]
-    homes = {"without": scratch / "without", "with": scratch / "with"}
-    for home in homes.values():
-        command(home, "index")
-    before = os.times()
-    index = timed(command, homes["with"], "vault", "init", scratch / "vault")
-    cpu = sum(os.times()[2:4]) - sum(before[2:4])
-    python = median(timed(subprocess.run, [sys.executable, "-c", "pass"]) for _ in range(20))
-    warm, hook, search = ({name: [] for name in homes} for _ in range(3))
-    for number, prompt in enumerate(prompts[::2]):
-        event = {"hook_event_name": "UserPromptSubmit", "prompt": prompt, "session_id": f"h{number}"}
-        for name, home in homes.items():
-            hook[name].append(timed(command, home, "hook", "claude", stdin=json.dumps(event)))
-    with Cell(home=homes["without"]) as without, Cell(home=homes["with"]) as with_vault:
-        cells = {"without": without, "with": with_vault}
-        for times, ask in (
-            (warm, lambda cell, n: cell.recall(prompts[n], f"c{n}")),
-            (search, lambda cell, n: cell.search(prompts[n])),
-        ):
-            for number, (name, cell) in itertools.product(range(len(prompts)), cells.items()):
-                times[name].append(timed(ask, cell, number))
-        recalled = sum("- vault " in with_vault.recall(prompt, "again") for prompt in about_notes)
-    report = {"python -c pass, ms": python * 1000, "first index, s": index, "first index, CPU s": cpu}
-    report |= {"first index, x python": index / python, "prompts from notes that recall a note, of 30": recalled}
-    for what, times in (("warm recall", warm), ("hook", hook), ("warm search", search)):
-        report |= {f"{what} {name}, ms": median(times[name]) * 1000 for name in homes}
-    return {name: round(value, 1) for name, value in report.items()}
+def measure(without, with_vault, notes):
+    both, root = (without, with_vault), with_vault.home / "vault"
+    of_notes = make_vault(root, notes, random.Random(1))
+    of_code = [f"why does test {number} fail with an error in the build?" for number in range(30)]
+    for product in both:
+        product.run("index")
+    seconds, cpu, megabytes = cost_of([*COMMAND, "vault", "init", str(root)], with_vault)
+    python = [cost_of([sys.executable, "-c", "pass"], without) for _ in range(20)]
+    index = {"s": seconds, "x python": seconds / median(cost[0] for cost in python), "MB": megabytes}
+    index |= {"CPU s": cpu, "x python, by CPU": cpu / median(cost[1] for cost in python)}
+    report = {"first index": {name: round(value, 1) for name, value in index.items()}}
+    report |= compared("hook", [partial(p.recall, folder=p.folder) for p in both], of_notes[:15] + of_code[:15])
+    with without.serving() as one, with_vault.serving() as other:
+        recalls = [partial(server.recall, folder=p.folder) for server, p in zip((one, other), both, strict=True)]
+        if not all("- vault " in recalls[1](prompt) for prompt in of_notes[:5]):
+            raise Failed("a note's own sentence did not recall it, so the times would mean nothing")
+        report |= compared("server recall, of notes", recalls, of_notes * 3)
+        report |= compared("server recall, of code", recalls, of_code * 3)
+        searches = [lambda query, server=server: server.call("brain_search", query=query) for server in (one, other)]
+        return report | compared("server search", searches, of_notes)
 
 
 if __name__ == "__main__":
@@ -88,10 +80,7 @@ if __name__ == "__main__":
     parser.add_argument("--notes", type=int, default=10_000)
     parser.add_argument("--history", type=Path, help="a folder that stands for ~/.claude; it is only read")
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        history = {"CLAUDE_CONFIG_DIR": str(given.history.resolve())} if given.history else {}
-        kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
-        os.environ.clear()
-        os.environ.update(kept | history, HOME=temporary, USERPROFILE=temporary, LANG="C.UTF-8")
-        os.chdir(temporary)
-        print(json.dumps(measure(Path(temporary), given.notes), indent=1))
+    with scratch(COMMAND) as first, scratch(COMMAND) as second:
+        for each in (first, second) if given.history else ():
+            each.env["CLAUDE_CONFIG_DIR"] = str(given.history.resolve())
+        print(json.dumps(measure(first, second, given.notes), indent=1))

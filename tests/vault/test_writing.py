@@ -255,3 +255,20 @@ def test_a_git_commit_takes_only_the_runs_files(vault, home):
     git(vault.root, "cat-file", "-e", "HEAD:handbook.md")
     git(vault.root, "commit", "-m", "Staged.md is still to be committed")
     assert "warnings" not in run_json("vault", "revert")
+
+
+@pytest.mark.parametrize("name", ["rules.md", "rules.txt"])
+def test_a_list_item_keeps_the_line_that_leads_in_to_it(vault, name):
+    item = "deploy the shop on Friday afternoons"
+    source = vault.ingest(f"Read this. Never do these:\n\n- skip it\n- {item}\n\nTea is at four daily.", name)["source"]
+    claim = {"op": "add_claim", "note": "Model", "text": item, "quote": item, "source": source}
+    vault.propose({"op": "create", "note": "Model"}, claim)
+    assert vault.hits("Friday")[0]["evidence"] == f"Never do these: {item}"
+    run("vault", "ingest", vault.document(f"Never do these:\n- {item} and Sundays\n\nTea is at four daily.", name))
+    texts = [claim.text for claim in Note(vault.read("rules.md")).claims.values()]
+    assert texts == [f"Never do these: {item} and Sundays", "Tea is at four daily."]
+
+
+def test_a_run_that_would_make_a_note_too_large_to_search_is_refused(vault):
+    vault.write("Servers.md", "x" * 4_999_990)
+    assert "would be larger" in vault.refusal(vault.port(5432))

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_si import settings
+from agent_si import files, settings
 from agent_si.errors import StorageError
 from agent_si.extending import Extension
+from agent_si.extensions.vault.folder import MAX_NOTE
 from agent_si.extensions.vault.shelf import Notes
 from agent_si.search.shelf import Shelf
 from agent_si.text import counted
@@ -75,10 +76,14 @@ class Vault(Extension):
         yield f"Vault:    {self.root}, {counted(len(space.paths), 'note')}"
         if count := len(open_contests(space)):
             yield f"  {counted(count, 'contest')} to decide. `agent-si vault contested` lists them"
+        for path in sorted(path for path in space.paths if (files.stamp(f"{space.root}/{path}") or (0,))[0] > MAX_NOTE):
+            yield f"  {path} is larger than {MAX_NOTE:,} bytes, so only its name is searched"
         yield from (f"  {warning}" for warning in warnings)
 
     def forget(self, forgotten: "Forgotten") -> None:
         """The journal and the undo data hold no claim's text. Only what a killed run left behind does."""
+        for damaged in self.data.glob("*/*.corrupt"):
+            damaged.unlink()
         self._settled()
 
     def remains(self, gone: Sequence["Sourced"]) -> Iterable[str]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from agent_si.errors import Refused
 from agent_si.extensions.vault import contests, marks
-from agent_si.extensions.vault.draft import SUPERSEDED
+from agent_si.extensions.vault.draft import SUPERSEDED, is_superseded
 from agent_si.extensions.vault.marks import Claim
 from agent_si.extensions.vault.note import Note
 from agent_si.extensions.vault.sources import Sources
@@ -62,7 +62,7 @@ class Collisions:
 
     def file(self, filing: Filing, path: str) -> dict[str, Any]:
         claim, draft = filing.claim, self._space.draft(path)
-        if SUPERSEDED.lower() in map(marks.words, filing.headings):
+        if any(map(is_superseded, filing.headings)):
             raise Refused(f"{SUPERSEDED} is kept for claims that lost. Choose another heading")
         if (owner := self._owner(claim.key, path)) != path:
             filing, path, draft = filing._replace(headings=(), make_heading=True), owner, self._space.draft(owner)

@@ -59,7 +59,7 @@ def ingest(vault: "Vault", paths: tuple[Path, ...], seen: str, dry_run: bool, ye
     from agent_si.harnesses.callers import agent_at_the_shell
 
     by = "model" if agent_at_the_shell(vault.memory.transcript_roots) else "person"
-    with progress_bar("Ingesting", "step") as progress:
+    with progress_bar("Ingesting", "%") as progress:
         answer = filing.ingest(vault, paths, seen, by, dry_run, progress)
     _show(answer, as_json, _outcome)
 

@@ -3,7 +3,7 @@
 import io
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from agent_si.text import one_line, printable, well_formed
 SUFFIXES = (".md", ".markdown", ".txt", ".text", ".html", ".htm", ".pdf")
 MAX_BYTES = 25_000_000
 MAX_TEXT = 2_000_000
+_ITEM = r"(?:[-*+•]|\d+[.)])\s"
 _HTML_DATES = ("article:published_time", "date", "dc.date", "dcterms.date", "datepublished", "last-modified")
 
 
@@ -25,6 +26,8 @@ class Passage(NamedTuple):
     text: str
     written: str
     """With its markup, since a model may quote the file that it read."""
+    lead: str = ""
+    """What leads in to a list item. Without "Never do these:", an item says its opposite."""
 
 
 class Document(NamedTuple):
@@ -53,27 +56,42 @@ def parse(name: str, raw: bytes) -> Document:
     secrets = [text[start:end] for start, end in secret_spans(text)]
     text = printable(masked(well_formed(text)).replace("\r\n", "\n").replace("\r", "\n"))
     if suffix in (".txt", ".text", ".pdf"):
-        parts = (one_line(part) for part in re.split(r"\n\s*\n|\n(?=\s*(?:[-*•]|\d+[.)])\s)", text))
-        passages = [Passage((), "prose", re.sub(r"^[-*•] ", "", part), part) for part in parts if part]
+        parts = (one_line(part) for part in re.split(rf"\n[ \t]*\n|\n(?=[ \t]*{_ITEM})", text))
+        items = [(0 if re.match(_ITEM, part) else -1, part) for part in parts if part]
+        passages = _led((depth, Passage((), "prose", re.sub(r"^[-*•] ", "", part), part)) for depth, part in items)
     else:
         note = Note(text.lstrip("\n"))
         titled = [heading for heading in note.headings if heading.level == 1] == note.headings[:1] != []
         heading = _plain(note.headings[0].path[0]) if titled else ""
         title, day = next(iter(note.values("title")), heading or title), day or note.day
-        passages = list(_passages(note, titled))
+        passages = _led(_passages(note, titled))
     if not passages:
         raise Refused(f"the document has no text. If {name} is a scan, run OCR on it first")
     return Document(one_line(masked(title)) or masked(Path(name).stem), day, passages, secrets)
 
 
-def _passages(note: Note, titled: bool) -> Iterator[Passage]:
+def _passages(note: Note, titled: bool) -> Iterator[tuple[int, Passage]]:
     for block in note.blocks:
         headings, written = tuple(filter(None, map(_plain, block.path[titled:]))), block.text
         if block.kind == "html":
             written = _html(written.encode())[2]
         text = written.strip() if block.kind == "code" else _plain(written)
         if text and block.kind != "heading":
-            yield Passage(headings, "prose" if block.kind == "html" else block.kind, text, written)
+            item = re.match(rf"[\s>]*(?={_ITEM})", note.lines[block.start])
+            kind = "prose" if block.kind == "html" else block.kind
+            yield item.end() if item else -1, Passage(headings, kind, text, written)
+
+
+def _led(passages: Iterable[tuple[int, Passage]]) -> list[Passage]:
+    """Each comes with its indent as a list item, or -1."""
+    led: list[Passage] = []
+    above: list[tuple[int, Passage]] = []
+    for indent, passage in passages:
+        above = [(other, one) for other, one in above if other < indent and one.headings == passage.headings]
+        leads = (re.split(r"(?<=[.!?]) ", one.text[-300:])[-1] for _, one in above if one.text.endswith((":", "：")))
+        led.append(passage._replace(lead="".join(f"{lead} " for lead in leads)))
+        above.append((indent, passage))
+    return led
 
 
 def _plain(inline: str) -> str:

@@ -1,5 +1,6 @@
 """Editing a note by whole lines, so that every other byte stays as it is."""
 
+import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,10 @@ SUPERSEDED = "Superseded"
 MOST_LISTED = 40
 
 
+def is_superseded(heading: str) -> bool:
+    return marks.words(heading) == SUPERSEDED.lower()
+
+
 @dataclass(eq=False)
 class Section:
     """A heading with the lines before the next one. What precedes the first heading has level 0."""
@@ -22,7 +27,7 @@ class Section:
     line: int = 0
 
     def __post_init__(self) -> None:
-        self.words = tuple(marks.words(part) or part for part in self.path)
+        self.words = tuple(marks.words(html.unescape(part)) or part for part in self.path)
 
 
 class Draft:
@@ -67,7 +72,7 @@ class Draft:
         raise Refused(f"{self.path} has no such heading. Pass new_heading: true, or use one of these: {candidates}")
 
     def superseded(self) -> Section:
-        found = [section for section in self.sections if section.words[-1:] == (SUPERSEDED.lower(),)]
+        found = [section for section in self.sections if section.path and is_superseded(section.path[-1])]
         return found[-1] if found else self._headed(len(self.sections), 2, (*self.top.path, SUPERSEDED))
 
     def append(self, section: Section, *lines: str) -> None:
@@ -144,8 +149,10 @@ class Draft:
         return section
 
     def _insert(self, section: Section, at: int, lines: list[str]) -> None:
-        earlier = [self._front, *(other.lines for other in self.sections[: self.sections.index(section)])]
-        above, last = (section.lines, at - 1) if at else (next(filter(None, reversed(earlier)), []), -1)
+        above, last = section.lines, at - 1
+        if not at:
+            earlier = (other.lines for other in reversed(self.sections[: self.sections.index(section)]))
+            above = next(filter(None, earlier), self._front)
         if above and not above[last].endswith(("\r", "\n")):
             above[last] += self._end
         section.lines[at:at] = [line + self._end for line in lines]

@@ -37,8 +37,8 @@ def from_document(claim: Operation, document: Document) -> str:
         for text in dict.fromkeys((passage.text, passage.written)):
             for found in quotes.locate(claim.quote, text):
                 try:
-                    _bears_out(claim, found.touched, document.secrets)
-                    return found.sentence
+                    _bears_out(claim, passage.lead + found.touched, document.secrets)
+                    return passage.lead + found.sentence
                 except Refused as refusal:
                     objection = objection or refusal
     near = "" if objection else quotes.nearest(claim.quote, (passage.text for passage in document.passages))

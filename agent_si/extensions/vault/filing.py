@@ -12,8 +12,8 @@ from agent_si.cell import Answer, Cell, Progress
 from agent_si.errors import Refused
 from agent_si.extensions.vault import documents, links, marks
 from agent_si.extensions.vault.collision import Filing, sentences
-from agent_si.extensions.vault.documents import Document
-from agent_si.extensions.vault.draft import SUPERSEDED
+from agent_si.extensions.vault.documents import Document, Passage
+from agent_si.extensions.vault.draft import is_superseded
 from agent_si.extensions.vault.folder import SOURCES
 from agent_si.extensions.vault.marks import Claim
 from agent_si.extensions.vault.note import masked
@@ -37,12 +37,11 @@ def ingest(vault: "Vault", paths: Sequence[Path], seen: str, by: str, dry_run: b
         run.enter("distill")
         filings, sources = [], []
         for done, place in enumerate(places):
-            progress(done, 2 * len(places))
+            progress(50 * done // len(places), 100)
             source, document = keep(run, place, seen, by)
             filings += [(0, one) for one in _filings(run, source, document)]
             sources.append(source)
-        half = len(places)
-        answer = run.finish(filings, progress=lambda done, total: progress(half + half * done // total, 2 * half))
+        answer = run.finish(filings, progress=lambda done, total: progress(50 + 50 * done // total, 100))
         return answer | {"sources": sources}
 
 
@@ -90,35 +89,32 @@ def _documents_at(path: Path) -> list[Path]:
 
 def _filings(run: Run, source: str, document: Document) -> Iterator[Filing]:
     about, name = run.known[source], _as_name(document.title)
-    found = [
-        (
-            tuple(f"{part} (in the source)" if marks.words(part) == SUPERSEDED.lower() else part for part in headings),
-            text,
-        )
-        for headings, text in _statements(document)
-    ]
-    keyed = [_key_of(headings, text) for headings, text in found]
+    found = list(_statements(document))
+    keyed = [_key_of((*passage.headings, passage.lead), text) for passage, text in found]
     uses = Counter(key for key, _ in keyed)
-    for (headings, text), (key, value) in zip(found, keyed, strict=True):
+    for (passage, text), (key, value) in zip(found, keyed, strict=True):
         # What the document itself gives several values is a list, and no key.
         pair = {"key": key, "value": value} if key and uses[key] == 1 else {}
-        if pair or quotes.count_words(text) >= MIN_WORDS:
-            claim = Claim(text, "", source, run.id, about["valid_from"], about["by"], **pair)
+        if not text.endswith((":", "：")) and (pair or quotes.count_words(passage.lead + text) >= MIN_WORDS):
+            claim = Claim(_staying(passage.lead + text), "", source, run.id, about["valid_from"], about["by"], **pair)
+            headings = tuple(_staying(part) + " (in the source)" * is_superseded(part) for part in passage.headings)
             yield Filing(claim.named(), name, headings, (source, about["origin"]))
 
 
-def _statements(document: Document) -> Iterator[tuple[tuple[str, ...], str]]:
+def _statements(document: Document) -> Iterator[tuple[Passage, str]]:
     for passage in document.passages:
-        if passage.kind == "code":
-            continue
         lines = [one_line(line) for line in passage.written.splitlines()]
         if passage.kind == "row":
-            texts = [", ".join(filter(None, map(str.strip, passage.text.split("|"))))]
-        else:
-            texts = lines if lines[1:] and all(re.fullmatch(_PAIR, line) for line in lines) else sentences(passage.text)
-        for text in texts:
-            leaves = any(links.leads_out(link, "") for link in links.in_line(text))
-            yield passage.headings, text.replace("[[", "").replace("]]", "") if leaves else text
+            yield passage, ", ".join(filter(None, map(str.strip, passage.text.split("|"))))
+        elif passage.kind == "prose":
+            pairs = lines[1:] and all(re.fullmatch(_PAIR, line) for line in lines)
+            yield from ((passage, text) for text in (lines if pairs else sentences(passage.text)))
+
+
+def _staying(text: str) -> str:
+    """A link that would lead out of the vault becomes plain words."""
+    leaves = any(links.leads_out(link, "") for link in links.in_line(text))
+    return text.replace("[[", "").replace("]]", "") if leaves else text
 
 
 def _key_of(headings: tuple[str, ...], text: str) -> tuple[str, str]:

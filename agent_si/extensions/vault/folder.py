@@ -14,8 +14,8 @@ from agent_si.errors import StorageError
 from agent_si.text import digest
 
 SOURCES = "sources"
-GLANCED = 150
-"""So many of the latest notes, and a third as many folders, are checked before each prompt."""
+GLANCED = 120
+"""So many of the latest notes, and a sixth as many folders, are checked before each prompt."""
 MAX_NOTE = 5_000_000
 
 
@@ -68,32 +68,18 @@ def _same(one: str, other: str) -> bool:
     return os.path.exists(other) and os.path.samefile(one, other)
 
 
-class Lookout:
-    """Keeps the latest part of the last full listing in a file, so that a short-lived hook has it too."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._latest: Listing | None = None
-
-    def full(self, memo: Path) -> Listing:
-        whole = listing(self._root)
-        latest = Listing(whole.version, _newest(whole.notes, GLANCED), _newest(whole.folders, GLANCED // 3))
-        latest.folders[""] = whole.folders[""]
-        if latest != _read(memo):
-            with suppress(StorageError):
-                files.replace(memo, orjson.dumps(tuple(latest)), durable=False)
-        self._latest = latest
-        return whole
-
-    def quick(self, memo: Path) -> Listing:
-        """The version of the whole, with only the latest notes."""
-        latest, root = _read(memo), str(self._root)
-        marks = (*latest.notes.items(), *latest.folders.items()) if latest else ()
-        if latest and all(mark(f"{root}/{path}") == old for path, old in marks):
-            return latest
-        self.full(memo)
-        assert self._latest
-        return self._latest
+def look(root: Path, memo: Path, thorough: bool) -> Listing:
+    """Unless `thorough`, it has only the latest notes. Those are kept in `memo`, so a short-lived hook has them too."""
+    known = _read(memo)
+    marks = (*known.notes.items(), *known.folders.items()) if known else ()
+    if known and not thorough and all(mark(f"{root}/{path}") == old for path, old in marks):
+        return known
+    whole = listing(root)
+    folders = _newest(whole.folders, GLANCED // 6) | {"": whole.folders[""]}
+    if (latest := Listing(whole.version, _newest(whole.notes, GLANCED), folders)) != known:
+        with suppress(StorageError):
+            files.replace(memo, orjson.dumps(tuple(latest)), durable=False)
+    return whole if thorough else latest
 
 
 def _newest(marks: dict[str, str], count: int) -> dict[str, str]:

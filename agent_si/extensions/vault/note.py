@@ -86,7 +86,8 @@ class Note:
         if len(written) > MAX_FRONT:
             return None
         try:
-            top = yaml.compose(written, yaml.SafeLoader)
+            # The C parser is ten times as fast, but deep nesting, which takes a long text, would overflow its stack.
+            top = yaml.compose(written, yaml.CSafeLoader if len(written) < 1000 else yaml.SafeLoader)
         except (yaml.YAMLError, RecursionError):
             return None
         if isinstance(top, yaml.MappingNode):

@@ -118,7 +118,11 @@ def _allowed(vault: "Vault", cell: Cell, written: str) -> Path:
     roots = [settings.path_in(cell.folders, str(root)).resolve() for root in vault.settings.get("ingest_roots", ())]
     if roots and not any(place.is_relative_to(root) for root in roots):
         raise Refused("the document is outside ingest_roots. Ask the user to run `agent-si vault ingest` on it")
-    trusted = [root for root in (*roots, cell.folder.resolve(), vault.root) if place.is_relative_to(root)]
+    trusted = [
+        root
+        for root in (*roots, cell.folder.resolve(), Path.home().resolve(), vault.root)
+        if place.is_relative_to(root)
+    ]
     below = min((place.relative_to(root).parts for root in trusted), key=len, default=place.parts)
     private = [cell.folders.cache, cell.brain.folder, vault.data, *cell.memory.transcript_roots]
     if any(part.startswith(".") for part in below) or any(place.is_relative_to(one.resolve()) for one in private):

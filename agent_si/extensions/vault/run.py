@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from agent_si.errors import AgentSiError, Refused
 from agent_si.extensions.vault import arranging, contests
 from agent_si.extensions.vault.collision import Collisions, Filing
-from agent_si.extensions.vault.folder import SOURCES
+from agent_si.extensions.vault.folder import MAX_NOTE, SOURCES
 from agent_si.extensions.vault.note import Note, masked, split
 from agent_si.extensions.vault.operations import Operation
 from agent_si.extensions.vault.sources import Sources, fingerprint
@@ -138,7 +138,10 @@ class Run:
                 raise Refused(arranging.UNCLOSED.format(path))
 
     def _write(self) -> Answer:
-        changes = self.space.changes()
+        changes, self.at = self.space.changes(), 0
+        for change in changes:
+            if not change.path.startswith(f"{SOURCES}/") and len(change.after or b"") > MAX_NOTE:
+                raise Refused(f"{change.path} would be larger than {MAX_NOTE:,} bytes. File less into one note")
         raised = [one["contest"] for one in self._claims if "contest" in one] + self._contests
         answer: Answer = {
             "files": [change.path for change in changes],

@@ -32,13 +32,8 @@ class Notes:
     def _root(self) -> Path:
         return self._vault.root
 
-    @cached_property
-    def _lookout(self) -> folder.Lookout:
-        return folder.Lookout(self._root)
-
     def version(self, thorough: bool) -> str:
-        memo = self._vault.cache / f"{digest(str(self._root))}.json"
-        seen = (self._lookout.full if thorough else self._lookout.quick)(memo)
+        seen = folder.look(self._root, self._vault.cache / f"{digest(str(self._root))}.json", thorough)
         self._seen.notes = seen.notes
         return FORMAT + seen.version
 

@@ -105,7 +105,8 @@ class Writer:
             swap.prepare()
             self._step(self._preparing, self._swapping)
             swap.perform()
-            files.replace(self._record(run), orjson.dumps(record | {"files": _inverses(ordered, modes)}))
+            inverses = [] if "reverts" in more else _inverses(ordered, modes)
+            files.replace(self._record(run), orjson.dumps(record | {"files": inverses}))
         except BaseException as error:
             self._recover(cause_of(error))
             raise

@@ -1,0 +1,109 @@
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from support import Server, configure, run, run_json, tell
+
+from agent_si import extending, manifest, settings
+from agent_si.extensions.vault import Vault
+
+ROOT = Path(__file__).parent.parent
+SETTINGS, PROJECT, MODULE, WRITING = re.findall(
+    r"(?s)```\w+\n(.*?)```", (ROOT / "docs" / "extensions.md").read_text(encoding="utf-8")
+)
+HOOK = """
+import sys
+from agent_si import Cell
+with Cell() as cell:
+    print(cell.recall("at which cone does the bisque firing peak?"), *sys.modules)
+"""
+
+
+@pytest.fixture
+def install(home, cell):
+    """Lays the example out as pip does, without needing a network for its build backend."""
+
+    def installed(module=MODULE):
+        project = tomllib.loads(PROJECT)["project"]
+        (info := home / "site" / f"{project['name']}-{project['version']}.dist-info").mkdir(parents=True)
+        (info / "METADATA").write_text(f"Name: {project['name']}\nVersion: {project['version']}\n", encoding="utf-8")
+        points = (
+            f"[{g}]\n{name} = {at}\n" for g, named in project["entry-points"].items() for name, at in named.items()
+        )
+        (info / "entry_points.txt").write_text("".join(points), encoding="utf-8")
+        (info.parent / "glossary.py").write_text(module, encoding="utf-8")
+        configure(cell, SETTINGS)
+        return {"PYTHONPATH": str(info.parent)}
+
+    return installed
+
+
+def test_the_manuals_example_adds_documents_a_tool_a_command_and_a_status_line(install):
+    env = install()
+    [hit] = run_json("canary release", env=env)["hits"]
+    assert hit["side"] == "glossary" and "one server first" in run("get", hit["id"], env=env).stdout
+    assert run("glossary", env=env).stdout == "canary\n" and "Glossary: 1 defined" in run(env=env).stdout
+    with Server(env=env) as server:
+        assert server.call("glossary_count") == {"terms": 1}
+
+
+def test_the_manuals_undoable_write_runs(home):
+    (index := home / "shop" / "MEMORY.md").write_bytes(b"old\n")
+    exec(WRITING, names := {"folder": index.parent, "data": home / "data"})
+    assert [row["action"] for row in names["writer"].log()] == ["fix", "revert"] and index.read_bytes() == b"old\n"
+
+
+@pytest.mark.parametrize(
+    ("module", "reported"),
+    [
+        ("raise RuntimeError('no luck')", "RuntimeError: no luck"),
+        (MODULE.replace("return repr(self.terms)", "return 1 / 0"), "ZeroDivisionError"),
+        (MODULE + "\n    requires = ('absent_library',)", "pip install 'glossary[glossary]'"),
+    ],
+    ids=["on import", "in its shelf", "missing extra"],
+)
+def test_a_broken_extension_is_reported_and_the_core_goes_on(cell, install, module, reported):
+    tell(cell, "the importer always runs at midnight")
+    env = install(module)
+    assert reported in " ".join(run_json("status", env=env)["problems"])
+    assert run_json("importer midnight", env=env)["truth_hits"] == 1
+
+
+def test_an_extension_that_is_not_installed_is_reported(cell):
+    configure(cell, 'extensions = ["absent"]')
+    assert "no extension named absent" in cell.status()["problems"][0]
+
+
+def test_a_built_in_ones_missing_extra_names_the_install_command(cell, monkeypatch):
+    monkeypatch.setattr(Vault, "requires", ("absent_library",))
+    configure(cell, 'extensions = ["vault"]')
+    assert "pip install 'agent-si[vault]'" in cell.status()["problems"][0]
+
+
+def test_recall_imports_no_extension_that_is_off_and_no_parser_for_one_that_is_on(cell, home):
+    def recalled():
+        return subprocess.run([sys.executable, "-c", HOOK], capture_output=True, text=True).stdout
+
+    assert "agent_si.cell" in (printed := recalled()) and "agent_si.extensions" not in printed
+    (home / "notes").mkdir()
+    (home / "notes" / "Kiln.md").write_text("The bisque firing peaks at cone 04.", encoding="utf-8")
+    run("vault", "init", str(home / "notes"))
+    assert "cone 04" in (printed := recalled())
+    assert not {"yaml", "markdown_it", "importlib.metadata", "pydantic"} & set(printed.split())
+
+
+def test_the_built_in_extensions_are_named_alike_everywhere():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert {*extending.BUILT_IN} == {*manifest.load().extensions} == {*project["entry-points"][extending.GROUP]}
+    assert {*extending.BUILT_IN} <= {*project["optional-dependencies"]}
+
+
+def test_turning_on_keeps_the_other_extensions_and_their_comments(cell):
+    configure(cell, '\ufeffextensions = [\n  "one", # why\n]\n\n[one]\nx = 1')
+    settings.turn_on(cell.folders, "two", folder="C:\\Notes é")
+    chosen, tables = settings.load(cell.folders, {})
+    assert (chosen.extensions, tables) == (("one", "two"), {"one": {"x": 1}, "two": {"folder": "C:\\Notes é"}})
+    assert '"one", # why' in cell.folders.config.read_text(encoding="utf-8")

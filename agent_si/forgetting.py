@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from agent_si import times
+from agent_si import files, times
 from agent_si.brain import quotes
 from agent_si.brain.forgotten import words_digest
 from agent_si.brain.rows import Claim, Note, Ruling
@@ -44,7 +44,8 @@ class Plan:
     """What would stay, and holds some of the same text."""
     mentions: list[str] = field(default_factory=list)
     """What has only a value in common with it."""
-    session_messages: dict[str, Author] = field(default_factory=dict)
+    session_messages: dict[str, str] = field(default_factory=dict)
+    """The ids in the sessions that go, each with the digest of its words if the person typed it."""
     transcripts: set[str] = field(default_factory=set)
 
 
@@ -77,8 +78,14 @@ def forget(memory: Memory, here: Project, id: str, project: str, also: bool, dry
             for log in brain.logs if plan.broken else ():
                 log.remove(lambda row: False, broken=plan.broken)
             brain.rulings.append(_ruling(brain, plan))
-        memory.catalog.remove_strays()
+        remove_strays(memory)
     return {"status": "dry run" if dry_run else "forgotten", **answer}
+
+
+def remove_strays(memory: Memory) -> None:
+    """Delete the passing files that may hold text, such as prompts that the hook keeps until a turn's first tool."""
+    memory.catalog.remove_strays()
+    files.remove_folder(memory.folders.state / "prompts")
 
 
 def _of_id(brain: Brain, here: Project, id: str, origins: dict[Copy, Origin]) -> Plan:
@@ -172,7 +179,8 @@ def _survey_messages(plan: Plan, origins: dict[Copy, Origin], traces: Traces, wo
     cited = {row.message_id for row in plan.rows} - {""}
     for copy, origin in origins.items():
         if copy.id in plan.sessions:
-            plan.session_messages.update((message.id, message.author) for message in copy.messages())
+            for message in copy.messages():
+                plan.session_messages[message.id] = words_digest(message.text) * (message.author == Author.PERSON)
             plan.transcripts.add(origin.transcript)
     plan.holding_messages, plan.mentions = {}, []
     mentioning: dict[str, list[tuple[str, str]]] = {}
@@ -223,7 +231,11 @@ def _ruling(brain: Brain, plan: Plan) -> Ruling:
     words = {*(row.digest for row in plan.rows), *_message_digests(brain, plan.rows)}
     ids = {row.message_id for row in plan.rows if row.message_id}.union(*plan.messages.values())
     # A project's digest covers its forks, and its ids would be very many. The gate still needs those of typed messages.
-    ids |= {id for id, author in plan.session_messages.items() if author == Author.PERSON or not plan.projects}
+    ids |= {id for id, typed in plan.session_messages.items() if typed or not plan.projects}
+    # A source that no row cites, left by a crash or a full disk, would outlive its session unseen.
+    brain.sources.refresh()
+    said = set(plan.session_messages.values())
+    words |= {source.id for source in brain.sources.rows if said and words_digest(source.message) in said}
     forks = [session for session, held in plan.holding_messages.items() if held & plan.session_messages.keys()]
     held = {digest(id) for ids_held in plan.holding_messages.values() for id in ids_held}
     at, forgets = times.now(), sorted({*words, *map(digest, [*plan.sessions, *plan.projects])})

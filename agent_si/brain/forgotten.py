@@ -37,7 +37,7 @@ class Forgotten:
 
     def covers_source(self, source: Source) -> bool:
         """For one that no row cites, as when its writer was killed before the row."""
-        return self._covers((words_digest(source.message),), times.comparable(source.at), source.id)
+        return self._covers((words_digest(source.message), source.id), times.comparable(source.at), source.id)
 
     def covers_message(self, message: Message, session: str = "", project: str = "") -> bool:
         """`message` is as we store it, with its secrets masked."""

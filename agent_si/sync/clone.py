@@ -67,8 +67,9 @@ class Clone:
         if not mode.startswith("100"):
             raise StorageError(f"{path} in {self.address.shown} is a link, not a file. Remove it there")
         assert self._reader.stdin and self._reader.stdout
-        self._reader.stdin.write(f"{name}\n".encode())
-        self._reader.stdin.flush()
+        with suppress(BrokenPipeError):  # git has died, which the missing answer shows
+            self._reader.stdin.write(f"{name}\n".encode())
+            self._reader.stdin.flush()
         size = self._reader.stdout.readline().split()[2:]
         if not size or len(content := self._reader.stdout.read(int(size[0]) + 1)) <= int(size[0]):
             raise StorageError(f"git could not read {path} from the clone in {self._folder}. Sync again")

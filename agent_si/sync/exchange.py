@@ -15,6 +15,7 @@ from agent_si.brain.forgotten import Forgotten
 from agent_si.brain.log import Log
 from agent_si.brain.store import FORMAT, FORMAT_FILE, format_in
 from agent_si.errors import Busy, Refused, StorageError
+from agent_si.forgetting import remove_strays
 from agent_si.history import archive
 from agent_si.history.archive import Copy
 from agent_si.memory import Memory
@@ -119,6 +120,8 @@ class Exchange:
 
     def take_in(self, wait: float) -> dict[str, int]:
         received = rows.take_in(self._brain, self._remote).counts() | {"sessions": 0}
+        if received["rulings"]:
+            remove_strays(self._memory)
         if self._sessions:
             with self._memory.catalog.locked(wait):
                 received["sessions"] = sum(map(self._take_session, sorted(self._remote_ids)))

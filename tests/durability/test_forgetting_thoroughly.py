@@ -1,3 +1,4 @@
+import json
 import shlex
 import shutil
 
@@ -61,11 +62,25 @@ def test_what_a_crash_left_of_the_text_goes_too(cell):
     assert not holding(cell, "xyzzyplugh") and cell.search("zebras")["hits"]
 
 
+def test_a_source_whose_row_was_never_written_goes_with_its_project(cell):
+    remember(cell, Transcript().person(SAID))
+    cell.brain.notes.path.unlink()
+    cell.forget(project=".")
+    assert not holding(cell, "xyzzyplugh")
+
+
 def test_a_forgotten_projects_messages_cannot_be_quoted_for_a_global_note(cell):
     talk = Transcript().person(SAID)
     cell.forget(project=".")
     with pytest.raises(Refused, match="forgotten"):
         remember(cell, talk, scope="global")
+
+
+def test_a_prompt_that_the_hook_was_holding_goes_too(cell):
+    run("hook", "grok", stdin=json.dumps({"hookEventName": "user_prompt_submit", "sessionId": "s", "prompt": SAID}))
+    assert holding(cell, "xyzzyplugh")
+    cell.forget(tell(cell, SAID)["record_id"])
+    assert not holding(cell, "xyzzyplugh")
 
 
 def test_the_index_of_a_brain_that_has_moved_does_not_keep_the_text(cell, home):

@@ -1,6 +1,6 @@
 """Many writers, one indexer, and SIGKILL at random. Counts what was lost, doubled or not found.
 
-    python bench/kill_rounds.py --rounds 200 [--history FOLDER]
+    python -m bench.kill_rounds --rounds 200 [--history FOLDER]
 
 Each round starts with an empty brain. Writers remember facts through Cell, each in a process of its own, while
 another process indexes the history. A killed process is started again and repeats the call that it was in.
@@ -16,22 +16,27 @@ import time
 from collections import Counter
 from multiprocessing.connection import wait
 from pathlib import Path
+from typing import Any
 
 from agent_si import Cell
 
 FAULTS = ("lost", "doubled", "without source", "not found", "errors", "wrong history")
 PATIENCE = 900
+INDEXER = -1
+"""Writers are numbered from 0."""
+Pipe = Any
+"""Its class differs between systems."""
 
 
-def opened(home, history):
+def opened(home: Path, history: Path) -> Cell:
     return Cell(home, home=home, overrides={"session_roots": [str(history)]})
 
 
-def word(writer, number):
+def word(writer: int, number: int) -> str:
     return f"crate{writer}x{number}"
 
 
-def write(home, history, writer, numbers, pipe):
+def write(home: Path, history: Path, writer: int, numbers: range, pipe: Pipe) -> None:
     with opened(home, history) as cell:
         for number in numbers:
             name = word(writer, number)
@@ -40,12 +45,12 @@ def write(home, history, writer, numbers, pipe):
             pipe.send(number)
 
 
-def index(home, history, pipe):
+def index(home: Path, history: Path, pipe: Pipe) -> None:
     with opened(home, history) as cell:
         cell.index(progress=lambda done, total: pipe.send(done / max(total, 1)))
 
 
-def history_of(cell):
+def history_of(cell: Cell) -> tuple[int, int, int]:
     """What the index holds, and how many lines our copies have."""
     status = cell.index()
     lines = sum(path.read_bytes().count(b"\n") for path in cell.memory.catalog.copies.glob("*.jsonl"))
@@ -53,27 +58,30 @@ def history_of(cell):
 
 
 class Round:
-    def __init__(self, context, home, history, chance, writers, facts):
+    def __init__(
+        self, context: Any, home: Path, history: Path, chance: random.Random, writers: int, facts: int
+    ) -> None:
         self.context, self.home, self.history, self.chance, self.facts = context, home, history, chance, facts
-        self.acknowledged = {writer: [] for writer in range(writers)}
-        self.running, self.tally = {}, Counter()
+        self.acknowledged: dict[int, list[int]] = {writer: [] for writer in range(writers)}
+        self.running: dict[Pipe, tuple[int, Any, bool]] = {}
+        self.tally: Counter[str] = Counter()
         # For each process, the points of progress after which it is killed.
-        self.deaths = {writer: chance.sample(range(facts - 1), chance.choice((0, 1, 2))) for writer in range(writers)}
-        self.deaths["indexer"] = [chance.random() * 0.6 for _ in range(chance.choice((1, 2)))]
+        self.deaths: dict[int, list[float]] = {
+            writer: [*chance.sample(range(facts - 1), chance.choice((0, 1, 2)))] for writer in range(writers)
+        }
+        self.deaths[INDEXER] = [chance.random() * 0.6 for _ in range(chance.choice((1, 2)))]
 
-    def start(self, who):
+    def start(self, who: int) -> None:
         ours, theirs = self.context.Pipe(duplex=False)
-        if who == "indexer":
-            target, arguments = index, ()
-        else:
-            target, arguments = write, (who, range(len(self.acknowledged[who]), self.facts))
+        target = index if who == INDEXER else write
+        arguments = () if who == INDEXER else (who, range(len(self.acknowledged[who]), self.facts))
         process = self.context.Process(target=target, args=(self.home, self.history, *arguments, theirs), daemon=True)
         process.start()
         theirs.close()
         self.running[ours] = who, process, False
 
-    def play(self, reader):
-        self.start("indexer")
+    def play(self, reader: Cell) -> None:
+        self.start(INDEXER)
         for writer in self.acknowledged:
             self.start(writer)
         while self.running:
@@ -82,7 +90,7 @@ class Round:
             for pipe in ready:
                 self.hear(pipe, reader)
 
-    def hear(self, pipe, reader):
+    def hear(self, pipe: Pipe, reader: Cell) -> None:
         who, process, killed = self.running[pipe]
         try:
             progress = pipe.recv()
@@ -91,7 +99,7 @@ class Round:
             pipe.close()
             del self.running[pipe]
             if killed and process.exitcode:
-                self.tally["indexers killed" if who == "indexer" else "writers killed"] += 1
+                self.tally["indexers killed" if who == INDEXER else "writers killed"] += 1
                 self.start(who)
             else:
                 self.tally["errors"] += bool(process.exitcode)
@@ -101,16 +109,16 @@ class Round:
             time.sleep(self.chance.random() * 0.01)
             process.kill()
             self.running[pipe] = who, process, True
-        if who != "indexer":
+        if who != INDEXER:
             self.acknowledged[who].append(progress)
             if self.chance.random() < 0.03:
                 self.tally["searches meanwhile"] += 1
                 self.search(reader, word(who, progress))
 
-    def search(self, cell, name):
+    def search(self, cell: Cell, name: str) -> None:
         self.tally["not found"] += f"delivery.{name}" not in [hit["id"] for hit in cell.search(name)["hits"]]
 
-    def check(self, cell, expected):
+    def check(self, cell: Cell, expected: tuple[int, int, int]) -> None:
         names = [word(writer, number) for writer, numbers in self.acknowledged.items() for number in numbers]
         rows, sources = (rows_of(self.home / "brain" / name) for name in ("facts.jsonl", "sources.jsonl"))
         stored, messages = Counter(row["value"] for row in rows), {row["id"]: row["message"] for row in sources}
@@ -123,12 +131,12 @@ class Round:
             self.search(cell, name)
 
 
-def rows_of(path):
+def rows_of(path: Path) -> list[dict[str, str]]:
     """Read without the product's own code. A torn line is passed over."""
     return [json.loads(line) for line in path.read_bytes().splitlines() if line.endswith(b"}")]
 
 
-def write_history(folder, sessions):
+def write_history(folder: Path, sessions: int) -> Path:
     folder.mkdir()
     for session in range(sessions):
         turns = ({"role": role, "content": f"turn {n} of talk {session}"} for n in range(15) for role in ("user", "ai"))
@@ -136,7 +144,7 @@ def write_history(folder, sessions):
     return folder
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--history", type=Path, help="a folder of transcripts, only read (default: 100 small ones)")
     for name, default in (("rounds", 200), ("writers", 8), ("facts", 50), ("seed", 1)):

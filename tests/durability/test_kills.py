@@ -35,7 +35,7 @@ with Cell(home=sys.argv[2]) as cell:
 
 def test_every_acknowledged_fact_survives_many_writers_and_kills():
     arguments = ["--rounds", "2", "--writers", "4", "--facts", "15"]
-    done = subprocess.run([sys.executable, ROOT / "bench" / "kill_rounds.py", *arguments], capture_output=True)
+    done = subprocess.run([sys.executable, "-m", "bench.kill_rounds", *arguments], cwd=ROOT, capture_output=True)
     assert done.returncode == 0, done.stdout + done.stderr
     tally = json.loads(done.stdout)
     assert tally["acknowledged"] == 120 and tally["writers killed"]

@@ -1,5 +1,6 @@
 """Hook events, from the running server or from `agent-si hook HARNESS`. No fault of ours may hold up a prompt."""
 
+import gc
 import os
 import sys
 import threading
@@ -31,6 +32,7 @@ _SET_FOR_HOOKS = {"claude": "CLAUDE_PROJECT_DIR", "grok": "GROK_HOOK_EVENT"}
 
 def main(arguments: list[str]) -> int:
     """`HARNESS [--wired NAME=PATH...]`. Always 0, because 2 would block the prompt."""
+    gc.disable()  # the process is over in a moment, and collecting would take a tenth of that
     harness, cells = "".join(arguments[:1]), []
 
     def open_cell() -> "Cell":
@@ -89,6 +91,7 @@ def leave(cells: "list[Cell]") -> None:
         closing.join(0.5)
     if threading.active_count() > 1:
         os._exit(0)
+    gc.freeze()  # or the interpreter collects once more on its way out
 
 
 def _event_on_stdin(harness: str) -> dict[str, Any]:

@@ -164,7 +164,7 @@ class Rig:
         messages = until(last_request, f"the end of the turn {prompt!r}")
         with self.scripting:
             del self.script[prompt]
-        results = list(tool_results(messages))
+        results = [result for result in tool_results(messages) if scripted_model.TOO_EARLY not in result]
         return Turn("\n".join(strings(messages)), results[len(results) - len(steps) + len(opening) :])
 
 

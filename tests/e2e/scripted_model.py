@@ -8,6 +8,7 @@ import json
 import re
 import sys
 import threading
+import time
 import uuid
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -15,6 +16,8 @@ from pathlib import Path
 
 PORT = 8400
 CALLS = ("tool_use", "function_call")
+TOO_EARLY = "Tool not found"
+"""Grok's terminal does not wait for a server that is starting, and this model answers at once. It tries again."""
 both_here = threading.Barrier(2)
 logging = threading.Lock()
 
@@ -34,10 +37,12 @@ def place_in_script(request):
     messages = request.get("messages") or request["input"]
     if len(request.get("tools") or []) < 2:
         return None, None
+    if any(TOO_EARLY in text_of(message) for message in messages[-2:]):
+        time.sleep(2)
     script = json.loads((folder / "script.json").read_text(encoding="utf-8"))
     taken = 0
     for message in reversed(messages):
-        taken += is_call(message)
+        taken += is_call(message) - (message.get("role") == "tool" and TOO_EARLY in text_of(message))
         said = text_of(message) if message.get("role") == "user" else ""
         said = re.sub(r"(?s)\[agent-si recall.*?\[end of agent-si recall]", "", said)
         for prompt, steps in script.items():

@@ -116,6 +116,13 @@ def test_the_command_is_answered_and_changes_nothing(cell, prompt, shown):
     assert cell.get("staging.db.port")["status"] == "active"
 
 
+def test_an_answer_that_the_model_relays_is_not_indexed(cell):
+    answer = context(hook.respond(cell, "claude", PROMPT | {"prompt": "/agent-si staging"}))
+    Transcript().person("show me the brain").assistant(f"Here is the zebra:\n```\n{answer}\n```")
+    cell.index()
+    assert cell.search("zebra")["history_hits"] == 1 and cell.search("5432")["history_hits"] == 0
+
+
 def test_a_prompt_that_only_resembles_the_command_is_not_one(cell):
     for prompt in ("/agent-sink", "what does /agent-si do"):
         assert "Answer to" not in hook.respond(cell, "claude", PROMPT | {"prompt": prompt})

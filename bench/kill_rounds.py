@@ -155,7 +155,7 @@ def main() -> int:
     total = Counter(dict.fromkeys(FAULTS, 0))
     with tempfile.TemporaryDirectory() as scratch:
         history = options.history.absolute() if options.history else write_history(Path(scratch, "history"), 100)
-        with tempfile.TemporaryDirectory() as home, opened(Path(home), history) as undisturbed:
+        with tempfile.TemporaryDirectory() as folder, opened(Path(folder), history) as undisturbed:
             expected = history_of(undisturbed)
         for seed in range(options.seed, options.seed + options.rounds):
             with tempfile.TemporaryDirectory() as folder:

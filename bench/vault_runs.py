@@ -1,4 +1,4 @@
-"""Seeded random runs on copies of a vault. Usage: vault_runs.py VAULT [--runs 1000] [--seed 1]
+"""Seeded random runs on copies of a vault. Usage: python -m bench.vault_runs VAULT [--runs 1000] [--seed 1]
 
 One copy gets kills and hand edits between its runs, and must lose no hand edit and no line of its own. Another gets
 runs and kills alone, and must be the same bytes again once they are reverted. A kill is SIGKILL just before a random
@@ -16,7 +16,9 @@ import sys
 import tempfile
 import traceback
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from agent_si import Cell, settings
 from agent_si.errors import Refused
@@ -30,37 +32,38 @@ HEADINGS = ["", "Notes", "Details", "Details > Ports", "Trips"]
 KILLED, EDITED = 0.3, 0.5
 
 
-def snapshot(root):
+def snapshot(root: Path) -> dict[str, bytes | None]:
     return {p.relative_to(root).as_posix(): p.read_bytes() if p.is_file() else None for p in root.rglob("*")}
 
 
-def bare(line):
+def bare(line: bytes) -> bytes:
     """A line without what a move or a merge may rightly change."""
     return re.sub(rb"\[\[[^\]]*\]\]|\]\([^)]*\)|^#+|\xef\xbb\xbf", b"", line).strip()
 
 
 class Trial:
-    def __init__(self, original, scratch, seed):
+    def __init__(self, original: Path, scratch: Path, seed: int) -> None:
         self.root, self.scratch, self.random = scratch / "vault", scratch, random.Random(seed)
         shutil.copytree(original, self.root)
         cell = Cell(scratch, home=scratch / "home", overrides={"index_sessions": False})
         settings.turn_on(cell.folders, "vault", folder=str(self.root))
-        self.vault, self.counts = Vault("vault", cell.memory), Counter()
-        self.typed, self.erased = [], []
+        self.vault, self.counts = Vault("vault", cell.memory), Counter[str]()
+        self.typed, self.erased = list[bytes](), list[bytes]()
 
-    def notes(self):
+    def notes(self) -> list[str]:
         return sorted(folder.listing(self.root).notes)
 
-    def sentence(self):
+    def sentence(self) -> str:
         one, other = self.random.sample(SUBJECTS, 2)
         return f"The {one} beside the {other} uses port {self.random.randint(1000, 1005)} on weekdays."
 
-    def action(self):
+    def action(self) -> tuple[str, Callable[[], object]]:
         """A name and a function, with every choice made now, outside the process that may be killed."""
         pick, vault = self.random.choice, self.vault
         kind = pick(["ingest"] * 2 + ["claim"] * 4 + ["create", "link", "move", "merge", "resolve", "revert"])
         note, other, number = pick(self.notes()), pick(self.notes()), self.random.randrange(10**6)
         kept = sorted((self.root / "sources").glob("*.md"))
+        operations: list[Any]
         if kind == "claim" and kept:
             source = pick(kept)
             text = pick(re.findall("The .* weekdays.", source.read_text(encoding="utf-8")))
@@ -85,23 +88,23 @@ class Trial:
             path.write_text(f"# {pick([Path(note).stem, *SUBJECTS])}\n{body}", encoding="utf-8")
             seen = pick(["", "2024-05-01", "2025-02-03"])
             return "ingest", lambda: filing.ingest(vault, [path], seen, "person", False, lambda *_: None)
-        return kind, lambda: proposing.propose(vault, Propose(operations=operations), None)
+        return kind, lambda: proposing.propose(vault, Propose.model_validate({"operations": operations}), None)
 
-    def resolve(self, contest, chosen):
+    def resolve(self, contest: str, chosen: str) -> None:
         with started(self.vault, "resolve") as run:
             run.enter("distill")
             contests.resolve(run.space, contest, chosen)
             run.finish()
 
-    def revert(self):
+    def revert(self) -> None:
         with started(self.vault, "revert") as run:
             run.revert("")
 
-    def recover(self):
+    def recover(self) -> list[dict[str, Any]]:
         with (writer := self.vault.writer()).turn():
             return writer.log()
 
-    def in_child(self, work, kill_at):
+    def in_child(self, work: Callable[[], object], kill_at: int) -> str:
         """ok, refused or killed."""
         if child := os.fork():
             code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -109,7 +112,7 @@ class Trial:
             return {0: "ok", 3: "refused"}.get(code, "killed")
         left = [kill_at]
 
-        def count(event, arguments):
+        def count(event: str, arguments: tuple[Any, ...]) -> None:
             if event in ("os.rename", "os.remove", "os.rmdir") or (
                 event == "open" and arguments[1] in ("w", "x", "a+")
             ):
@@ -127,7 +130,7 @@ class Trial:
             traceback.print_exc()
             os._exit(1)
 
-    def edit_by_hand(self):
+    def edit_by_hand(self) -> None:
         """Mostly in a note that has just been written, where it is most at risk."""
         notes = sorted(self.notes(), key=lambda path: (self.root / path).stat().st_mtime_ns)
         path = self.root / self.random.choice(notes[-2:] if self.random.random() < 0.7 else notes)
@@ -146,7 +149,7 @@ class Trial:
         path.write_bytes(b"".join(lines))
         self.counts["hand edits"] += 1
 
-    def step(self, by_hand):
+    def step(self, by_hand: bool) -> bytes:
         before, logged = snapshot(self.root), len(self.recover())
         kind, work = self.action()
         outcome = self.in_child(work, self.random.randint(1, 12) if self.random.random() < KILLED else 0)
@@ -167,7 +170,7 @@ class Trial:
         return everything
 
 
-def measure(original, runs, seed):
+def measure(original: Path, runs: int, seed: int) -> dict[str, dict[str, int]]:
     own = {bare(line) for raw in snapshot(original).values() if raw for line in raw.splitlines()}
     report = {}
     for name in ("edited", "unedited"):

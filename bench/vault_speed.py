@@ -9,23 +9,24 @@ import itertools
 import json
 import random
 import sys
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
 
-from bench.product import Failed, scratch
+from bench.product import Failed, Json, Product, Server, scratch
 from bench.timing import cost_of, seconds_of
 
 COMMAND = [sys.executable, "-m", "agent_si"]
 
 
-def make_vault(root, notes, chance):
+def make_vault(root: Path, notes: int, chance: random.Random) -> list[str]:
     syllables = [a + b for a in "bdfgklmnprstvz" for b in "aeiou"]
     words = ["".join(chance.choices(syllables, k=chance.randint(2, 4))) for _ in range(20_000)]
     words[:0] = ["the", "of", "and", "to", "in", "test", "file", "code", "error", "build", "server", "user"]
     weights = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 1)))
 
-    def sentence():
+    def sentence() -> str:
         return " ".join(chance.choices(words, cum_weights=weights, k=chance.randint(8, 16))).capitalize() + "."
 
     prompts = []
@@ -40,7 +41,7 @@ def make_vault(root, notes, chance):
     return chance.sample(prompts, 30)
 
 
-def compared(name, asks, prompts):
+def compared(name: str, asks: Sequence[Callable[[str], object]], prompts: Sequence[str]) -> Json:
     """`asks` are without and with the vault."""
     times = [[seconds_of(partial(ask, prompt)) for ask in asks] for prompt in prompts]
     without, with_vault = (median(column) * 1000 for column in zip(*times, strict=True))
@@ -53,7 +54,11 @@ def compared(name, asks, prompts):
     }
 
 
-def measure(without, with_vault, notes):
+def search(server: Server, query: str) -> Json:
+    return server.call("brain_search", query=query)
+
+
+def measure(without: Product, with_vault: Product, notes: int) -> Json:
     both, root = (without, with_vault), with_vault.home / "vault"
     of_notes = make_vault(root, notes, random.Random(1))
     of_code = [f"why does test {number} fail with an error in the build?" for number in range(30)]
@@ -71,7 +76,7 @@ def measure(without, with_vault, notes):
             raise Failed("a note's own sentence did not recall it, so the times would mean nothing")
         report |= compared("server recall, of notes", recalls, of_notes * 3)
         report |= compared("server recall, of code", recalls, of_code * 3)
-        searches = [lambda query, server=server: server.call("brain_search", query=query) for server in (one, other)]
+        searches = [partial(search, server) for server in (one, other)]
         return report | compared("server search", searches, of_notes)
 
 

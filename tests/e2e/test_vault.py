@@ -13,7 +13,7 @@ TYPED = "our staging database has moved to port 6543"
 APPROVED = {
     "claude": ["--allowedTools", "mcp__plugin_agent-si_brain"],
     "codex": ["-c", 'mcp_servers.agent-si.default_tools_approval_mode="approve"'],
-    "grok": ["--always-approve"],
+    "grok": ["--allow", "MCPTool(agent-si__vault_ingest)", "--allow", "MCPTool(agent-si__vault_propose)"],
 }
 
 

@@ -78,23 +78,24 @@ class Swap(NamedTuple):
             files._sync_folder(folder)
 
     def take_back(self) -> list[str]:
-        """Returns the copies that it made of old content, where a person has since rewritten the very same lines."""
-        copies = []
+        """Where a person has since rewritten the very same lines, their file stays and the old content is put beside
+        it. Returns the paths of both."""
+        unsettled = []
         for change in reversed(self.changes):
             now, waiting = content(self.root, change.path), self._draft_path(change, "new").exists()
             if now == change.before or (waiting and now != change.after):
                 continue
             if now == change.after:
-                self._put(change, change.before)
+                self._put(change._replace(before=now, after=change.before), change)
             elif now and change.after and (merged := without_change(change.before or b"", change.after, now)):
-                self._put(change, merged)
-            elif change.before is not None:
+                self._put(change._replace(before=now, after=merged), change)
+            else:
                 path = PurePosixPath(change.path)
-                copy = change._replace(path=str(path.with_stem(f"{path.stem[:60]} (before {self.run})")))
-                if content(self.root, copy.path) is None:
-                    self._put(copy, change.before, beside=change)
-                copies.append(copy.path)
-        return copies
+                copy = str(path.with_stem(f"{path.stem[:60]} (before {self.run})"))
+                if change.before is not None and content(self.root, copy) is None:
+                    self._put(Change(copy, None, change.before), change)
+                unsettled += [change.path, *[copy] * (change.before is not None)]
+        return unsettled
 
     def tidy(self, folders: Sequence[str]) -> None:
         """Remove the drafts, and those of `folders` that are empty."""
@@ -111,12 +112,11 @@ class Swap(NamedTuple):
             cause = "already exists" if change.before is None else "changed since it was read"
             raise Refused(f"{change.path} {cause}. Nothing was written; read it again")
 
-    def _put(self, change: Change, new: bytes | None, beside: Change | None = None) -> None:
-        with files.writing(place := self.root / change.path):
-            if new is None:
-                place.unlink()
-            else:
-                self._draft(beside or change, new, "old").replace(place)
+    def _put(self, step: Change, undoing: Change) -> None:
+        draft = self._draft(undoing, step.after, "old") if step.after is not None else None
+        self._as_read(step)
+        with files.writing(place := self.root / step.path):
+            draft.replace(place) if draft else place.unlink()
 
     def _draft_path(self, change: Change, kind: str) -> Path:
         return (self.root / change.path).with_name(f".agent-si-{digest(self.run, change.path, kind)}.tmp")

@@ -130,10 +130,10 @@ class Writer:
                 self._record(pending["reverts"]).unlink(missing_ok=True)
             status = "done"
         else:
-            copies = swap.take_back() if path == self._swapping else []
+            unsettled = swap.take_back() if path == self._swapping else []
             self._step(path, path := self._preparing)
             swap.tidy(pending["folders"])
-            reason += f". The same lines were edited since, so the old text is in {', '.join(copies)}" * bool(copies)
+            reason += f". Lines that it wrote were edited since, so check {', '.join(unsettled)}" * bool(unsettled)
             status, told = "rolled back", f"{run} was rolled back: {reason}"
             noted["reason"] = reason
         if not logged:

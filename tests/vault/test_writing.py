@@ -104,8 +104,10 @@ def test_a_claims_text_stays_one_line_of_text(vault, text):
 
 
 def test_a_note_that_would_swallow_or_garble_the_claim_is_refused(vault):
-    vault.write("Servers.md", "```\nnever closed\n")
-    assert "never closed" in vault.refusal(vault.port(5432))
+    for opening in ("```", "%%", "<!--"):
+        vault.write("Servers.md", f"{opening}\nstill open\n")
+        assert "never closed" in vault.refusal(vault.port(5432))
+    assert "is a file" in vault.refusal({"op": "create", "note": "Servers.md/Inner"})
     (vault.root / "Servers.md").write_bytes("café".encode("latin-1"))
     assert "not UTF-8" in vault.refusal(vault.port(5432))
 
@@ -199,6 +201,15 @@ def test_a_move_mends_every_kind_of_link_and_reverts(vault):
     assert vault.read("Deep/New name.md") == "![map](../img/map.png) [home](../Home.md) [[New name#Top]]\n"
     run("vault", "revert")
     assert vault.snapshot() == before
+
+
+def test_a_move_leaves_a_claim_that_links_to_the_note_as_reliable_as_it_was(vault):
+    vault.write("Servers.md", "")
+    vault.write("Importer.md", "")
+    vault.propose(vault.port(5432) | {"text": "The [[Importer#Setup]] uses port 5432."})
+    vault.propose({"op": "move", "note": "Importer", "to": "Loader"})
+    assert "[[Loader#Setup|Importer#Setup]]" in vault.read("Servers.md")
+    assert vault.hits("5432")[0]["reliability"] == "sourced"
 
 
 def test_a_merge_keeps_all_text_mends_links_and_points_to_the_winner(vault):

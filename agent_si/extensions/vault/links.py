@@ -111,5 +111,8 @@ def mended(
             target = posixpath.relpath(f"/{goal}", f"/{posixpath.dirname(origin[1])}")
             target = re.sub(r"[\s()<>%#]", lambda found: quote(found[0]), target)
         if target != link.target and (link.wiki or unquote(target) != link.target):
-            lines[link.line] = lines[link.line][: link.start] + target + lines[link.line][link.end :]
+            rest = lines[link.line][link.end :]
+            if link.wiki and "<!-- claim " in rest and "|" not in (inner := rest.partition("]]")[0]):
+                rest = f"{inner}|{link.target}{rest}"  # a claim must go on reading as it was filed
+            lines[link.line] = lines[link.line][: link.start] + target + rest
     return "".join(lines)

@@ -152,6 +152,15 @@ class Note:
         """By line."""
         return {number: claim for number, line in self.prose() if (claim := marks.claim_in(line))}
 
+    def commented_out(self) -> set[int]:
+        """The lines that start inside an Obsidian %% comment."""
+        hidden, inside = set(), False
+        for number, line in self.prose():
+            if inside:
+                hidden.add(number)
+            inside ^= "%%" in line and re.sub(CODE_SPAN, "", line).count("%%") % 2 == 1
+        return hidden
+
     @cached_property
     def contests(self) -> list[Contest]:
         found: dict[str, Contest] = {}

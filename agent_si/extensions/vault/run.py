@@ -11,7 +11,7 @@ from agent_si.errors import AgentSiError, Refused
 from agent_si.extensions.vault import arranging, contests
 from agent_si.extensions.vault.collision import Collisions, Filing
 from agent_si.extensions.vault.folder import MAX_NOTE, SOURCES
-from agent_si.extensions.vault.note import Note, masked, split
+from agent_si.extensions.vault.note import masked, split
 from agent_si.extensions.vault.operations import Operation
 from agent_si.extensions.vault.sources import Sources, fingerprint
 from agent_si.extensions.vault.undoable.swap import Change
@@ -133,7 +133,8 @@ class Run:
         self.at = 0
         written = [one for one in self._claims if one["outcome"] in ("filed", "contested", "superseded")]
         for path in {one["note"] for one in written}:
-            found = {claim.id for claim in Note(self.space.text(path)).claims.values()}
+            hidden = (note := self.space.note(path)).commented_out()
+            found = {claim.id for line, claim in note.claims.items() if line not in hidden}
             if any(one["claim"] not in found for one in written if one["note"] == path):
                 raise Refused(arranging.UNCLOSED.format(path))
 

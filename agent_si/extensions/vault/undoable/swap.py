@@ -51,6 +51,8 @@ class Swap(NamedTuple):
     def check(self) -> None:
         for change in self.changes:
             self._as_read(change)
+            if blocking := [parent for parent in PurePosixPath(change.path).parents if (self.root / parent).is_file()]:
+                raise Refused(f"{blocking[0]} is a file, and a folder is needed there. Choose another path")
             if change.before is not None and not (self.root / change.path).stat().st_mode & 0o200:
                 raise Refused(f"{change.path} is read-only. Make it writable, or leave it out")
 

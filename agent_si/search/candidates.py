@@ -11,8 +11,9 @@ from agent_si.search.model import Entry
 from agent_si.search.query import Question
 from agent_si.search.schema import numbers, stored
 
-POOL = 80
-"""The best passages by BM25, whose surroundings are looked at."""
+LEAST_POOL = 50
+POOL_PER_HIT = 4
+"""The pool is the best passages by BM25, whose surroundings are looked at."""
 SPARE = 6
 """How many more passages are read than were asked for, because reading changes their order."""
 ROUNDS = 5
@@ -53,7 +54,8 @@ def any_term(question: Question) -> Query:
 
 
 def history_lanes(question: Question, words: Query, limit: int) -> list[Lane]:
-    lanes = [Lane(lookup.narrowed(words, must_not=[lookup.tagged("side", "truth")]), limit + SPARE, POOL)]
+    pool = max(LEAST_POOL, POOL_PER_HIT * limit)
+    lanes = [Lane(lookup.narrowed(words, must_not=[lookup.tagged("side", "truth")]), limit + SPARE, pool)]
     if question.days:
         lanes.append(Lane(lookup.narrowed(words, [lookup.on_days(question.days)]), limit))
     return lanes

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
+from threading import Timer
 
 import tantivy
 
@@ -17,6 +18,8 @@ from agent_si.search.schema import SPOKEN, documents, first_place, open_for_writ
 VERSION = 3
 """Raise it when the schema or the analysis of text changes."""
 
+IDLE_SECONDS = 5.0
+"""An open index keeps its pages in memory, and a thread of tantivy's that polls whatever the reload policy."""
 BULK_MEMORY = 64_000_000
 SMALL_MEMORY = 15_000_000
 """The least that tantivy accepts."""
@@ -83,12 +86,15 @@ class Index:
         self.folder = folder
         self._on_disk: tuple[bytes, list[tantivy.Searcher]] = (b"", [])
         self._in_memory: tuple[tuple[Entry, ...], list[tantivy.Searcher]] = ((), [])
+        self._idle: Timer | None = None
 
     @contextmanager
     def reading(self, unindexed: Sequence[Entry] = ()) -> Iterator[list[tantivy.Searcher]]:
         """Searchers over the latest commit and over `unindexed`."""
         with _explained(self.folder):
-            yield self._committed() + self._uncommitted(tuple(unindexed))
+            searchers = self._committed() + self._uncommitted(tuple(unindexed))
+            self._release_when_idle()
+            yield searchers
 
     @contextmanager
     def writer(self, bulk: bool) -> Iterator[Writer]:
@@ -114,6 +120,16 @@ class Index:
                 for found, count in searcher.terms_with_prefix("tags", "group:", not_deleted)
                 if count
             }
+
+    def _release_when_idle(self) -> None:
+        def release() -> None:
+            self._on_disk = (b"", [])
+
+        if self._idle:
+            self._idle.cancel()
+        self._idle = timer = Timer(IDLE_SECONDS, release)
+        timer.daemon = True
+        timer.start()
 
     def _committed(self) -> list[tantivy.Searcher]:
         # The content is compared because two commits can share a size, a time and an inode.

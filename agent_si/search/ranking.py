@@ -38,7 +38,7 @@ def _lanes(question: Question, exact: Literals, scope: Scope, limit: int) -> Ite
     yield from history_lanes(question, words, limit)
     yield Lane(lookup.narrowed(words, [lookup.tagged("is", "curated")]), limit)
     if scope.here:
-        yield Lane(lookup.narrowed(words, [lookup.tagged("project", *scope.here)]), limit)
+        yield Lane(lookup.narrowed(words, [lookup.tagged("project", *scope.here)]), limit // 2 + 1)
     if exact.whole:
         yield Lane(holders(exact.whole), 2 * limit)
     if parts := [part for part in exact.parts if part != exact.whole]:

@@ -29,7 +29,7 @@ WEAKER_FACT = 0.7
 JUDGED = 5
 SPEAK = 0.88
 """History is shown when one of the best few passages has this confidence."""
-WEAKER_PASSAGE = 0.53
+WEAKER_PASSAGE = 0.55
 WEAK_SCORE = 1.5
 """The others then need this share of the best one's score, and this score."""
 REPEATED = 0.7
@@ -85,7 +85,7 @@ def _facts(question: Question, prompt: str, found: list[Scored], searchers: Sequ
     if not found:
         return []
     said, rarity_of = sentences(question, prompt), cache(partial(rarity, searchers=searchers))
-    judged = best_first(one._replace(score=aboutness(one.entry.text, said, rarity_of)) for one in found)
+    judged = best_first(one._replace(score=aboutness(one, said, rarity_of)) for one in found)
     return [one for one in judged if one.score > WEAKER_FACT * judged[0].score]
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 from agent_si.search.english import ANNOUNCING, CHORE_WORDS, LIGHT_WORDS
 from agent_si.search.forms import synonyms
@@ -11,7 +12,7 @@ from agent_si.search.literals import position
 from agent_si.search.model import Entry
 from agent_si.search.query import Question, Word
 from agent_si.search.scoring import Scored
-from agent_si.search.terms import stem_set, stems, terms
+from agent_si.search.terms import stem_set, terms
 
 FILLER = 0.3
 """What a light word or a chore counts for."""
@@ -39,7 +40,8 @@ ANNOUNCEMENT = 200
 """In characters. A longer message has usually something to say, however it starts."""
 
 KEY_SHARE = 0.5
-"""A sentence names a fact when it holds two words of its key, and this share of their weight."""
+KEY_GAP = 2
+"""A sentence names a fact when it holds this share of its key's weight, in words at most this far apart."""
 SENTENCE_SHARE = 0.4
 """It says the same as a fact that holds two of its words, and this share of their weight."""
 
@@ -79,38 +81,51 @@ def only_announces(entry: Entry) -> bool:
 
 
 def sentences(question: Question, prompt: str) -> list[list[Word]]:
-    """The words of the whole prompt, and then those of each of its sentences."""
-    words = {form: word for word in question.words for form in synonyms(word.stem)}
+    """The words of the whole prompt, and then those of each of its sentences, in order."""
+    words = _by_form(question)
     parts = [prompt, *dict.fromkeys(re.split(r"[.!?;]\s|[\n。]", prompt))]
-    return [list({words[stem] for stem in terms(part) if stem in words}) for part in parts]
+    return [list(dict.fromkeys(words[stem] for stem in terms(part) if stem in words)) for part in parts]
 
 
-def aboutness(fact: str, prompt: list[list[Word]], rarity: Callable[[str], float]) -> float:
-    """Above 0 when a sentence of the prompt is about this fact or note, whose first line names its subject."""
-    key = {synonyms(stem)[0]: stem for stem in terms(fact.partition("\n")[0])}
-    held = {synonyms(stem)[0] for stem in stems(fact)}
-    light = stem_set(LIGHT_WORDS)
-    key_weights = {family: rarity(stem) * (FILLER if stem in light else 1) for family, stem in key.items()}
+def aboutness(fact: Scored, prompt: list[list[Word]], rarity: Callable[[str], float]) -> float:
+    """Above 0 when the prompt is about this fact or note, whose first line is its key or title."""
+    held, light = _with_synonyms(fact.stems), stem_set(LIGHT_WORDS)
+    key = {stem: rarity(stem) * (FILLER if stem in light else 1) for stem in terms(fact.entry.text.partition("\n")[0])}
+    key_forms, key_weight = _with_synonyms(key), sum(key.values()) or 1
     best = 0.0
-    for sentence in prompt:
-        shared = [word for word in sentence if synonyms(word.stem)[0] in held]
-        telling = [word for word in shared if not word.light]
-        in_key = [family for word in shared if (family := synonyms(word.stem)[0]) in key]
+    for number, words in enumerate(prompt):
+        shared = [word for word in words if word.stem in held]
+        telling = sum(not word.light for word in shared)
         if not telling:
             continue
-        key_share = sum(key_weights[family] for family in in_key) / (sum(key_weights.values()) or 1)
-        share = sum(map(_weight, shared)) / sum(map(_weight, sentence))
-        names_it = len(in_key) >= 2 and key_share >= KEY_SHARE and sentence is not prompt[0]
-        says_the_same = len(telling) >= 2 and share >= SENTENCE_SHARE
-        asks_only_that = sentence is prompt[0] and len(telling) == sum(not word.light for word in sentence)
-        if names_it or says_the_same or asks_only_that:
+        said = _with_synonyms(word.stem for word in shared)
+        key_share = sum(weight for stem, weight in key.items() if stem in said) / key_weight
+        share = sum(map(_weight, shared)) / sum(map(_weight, words))
+        says_the_same = telling >= 2 and share >= SENTENCE_SHARE
+        asks_only_that = number == 0 and telling == sum(not word.light for word in words)
+        names_it = number > 0 and key_share >= KEY_SHARE and _names(words, key_forms, whole_key=said.issuperset(key))
+        if says_the_same or asks_only_that or names_it:
             best = max(best, key_share + share)
     return best
 
 
+def _names(sentence: list[Word], key: set[str], whole_key: bool) -> bool:
+    """Two words of a key name it when they stand together. Far apart they are chance, unless they are all of it."""
+    places = [at for at, word in enumerate(sentence) if word.stem in key and (whole_key or not word.light)]
+    return any(whole_key or next_at - at <= KEY_GAP for at, next_at in pairwise(places))
+
+
+def _by_form(question: Question) -> dict[str, Word]:
+    return {form: word for word in question.words for form in synonyms(word.stem)}
+
+
+def _with_synonyms(stems: Iterable[str]) -> set[str]:
+    return {form for stem in stems for form in synonyms(stem)}
+
+
 def _closest_words(question: Question, text: list[str]) -> list[Word]:
     """The weightiest set of the prompt's words that stand within one window of `text`."""
-    words = {form: word for word in question.words for form in synonyms(word.stem)}
+    words = _by_form(question)
     found = [(at, words[stem]) for at, stem in enumerate(text) if stem in words]
     inside: Counter[Word] = Counter()
     best: list[Word] = []

@@ -28,7 +28,7 @@ LENT = {-2: 0.8, -1: 0.8, 0: 0.4, 1: 0.4, 2: 0.5}
 """What a term is worth when only a turn at this distance holds it. At 0 that is another passage of the message."""
 ANSWER = 0.5
 """Added when the turn before asks something. An answer seldom repeats the question's words."""
-REPLY = 0.8
+REPLY = 0.75
 """Whatever its words, the reply to a question gets this share of the question's score."""
 LONG_TURN = 1000
 """In characters. A turn this long lends half as much, because it is about many things."""

@@ -1,7 +1,7 @@
 """Choosing and marking the stretch of a text that matched."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from agent_si.search.forms import synonyms
@@ -80,8 +80,9 @@ def _densest(found: list[tuple[int, int, str]], weights: Mapping[str, float], le
 
 def _occurrences(text: str, wanted: Iterable[str], exact: Iterable[str]) -> list[tuple[int, int, str]]:
     """Start, end and what was found, in order."""
+    origins: Sequence[int]
     if text.isascii():
-        folded, origins = text.lower(), list(range(len(text) + 1))
+        folded, origins = text.lower(), range(len(text) + 1)
     else:
         pieces = [_folded(char) for char in text]
         folded, origins = "".join(pieces), [n for n, piece in enumerate(pieces) for _ in piece] + [len(text)]
@@ -94,7 +95,7 @@ def _occurrences(text: str, wanted: Iterable[str], exact: Iterable[str]) -> list
     return sorted(found)
 
 
-def _words_with(stem: str, folded: str, text: str, origins: list[int]) -> Iterator[Span]:
+def _words_with(stem: str, folded: str, text: str, origins: Sequence[int]) -> Iterator[Span]:
     """Stemming every word would be slow, so only those that hold the start of the stem are tried."""
     paired = is_paired(stem[0])
     root = "".join(map(_folded, stem)) if paired else stem[: max(len(stem) - 2, 2)]

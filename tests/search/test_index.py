@@ -2,6 +2,8 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
+from pathlib import Path
 
 import pytest
 
@@ -131,3 +133,19 @@ def test_unindexed_entries_rank_as_if_they_were_indexed(memory):
     memory.unindexed = []
     assert before == memory.search("staging port")
     assert before[0].entry.id == "staging.db.port"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_an_idle_index_is_let_go_and_opens_again(memory, monkeypatch):
+    def mapped():
+        return str(memory.index.folder) in Path("/proc/self/maps").read_text(encoding="utf-8")
+
+    memory.say("the walrus")
+    assert memory.found("walrus") and mapped()
+    monkeypatch.setattr("agent_si.search.index.IDLE_SECONDS", 0)
+    memory.found("walrus")
+    deadline = time.monotonic() + 20
+    while mapped() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert not mapped()
+    assert memory.found("walrus")

@@ -28,6 +28,7 @@ UNRELATED = [
     "port this parser from Ruby to Rust",
     "my manager wants a summary of the quarter",
     "draw a red stripe across the header",
+    "we are staging a school play about pirates who sail their leaky ship into a stormy foreign port",
     "The package arrived damaged. Write a polite complaint. Address it to the store manager.",
 ]
 

@@ -112,7 +112,9 @@ def serve(cell: Cell, version: str) -> None:
 
 
 def _listed(tool: tools.Tool) -> types.Tool:
-    hints = {"read_only_hint": True} if tool.read_only else {"destructive_hint": False, "idempotent_hint": True}
+    # Codex asks about no tool that is called harmless, and we can say that only of our own.
+    harmless = {"destructive_hint": False, "idempotent_hint": True} if tool.name in manifest.load().tools else {}
+    hints = {"read_only_hint": True} if tool.read_only else harmless
     return types.Tool(
         name=tool.name,
         description=tool.description,

@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from e2e.rig import HARNESSES, MAY_USE_THE_SHELL, READY, SETTINGS, Terminal
+from e2e.rig import HARNESSES, HEADLESS, MAY_USE_THE_SHELL, READY, SETTINGS, Terminal
 
 each_harness = pytest.mark.parametrize("harness", HARNESSES)
 COMMAND = {"claude": "/agent-si", "codex": "$agent-si", "grok": "/agent-si"}
@@ -149,6 +149,18 @@ def test_doctor_passes_and_then_fails_once_the_hook_stops_running(rig, harness):
     rig.agent_si("add", harness)
     assert blocks(rig.say(harness, QUESTION))
     rig.agent_si("doctor")
+
+
+@each_harness
+def test_an_extensions_tool_that_writes_is_not_approved_in_advance(rig, harness):
+    (vault := rig.home / "notes").mkdir()
+    (rig.project / "handbook.md").write_text("The warehouse closes at five on Fridays.", encoding="utf-8")
+    rig.agent_si("vault", "init", vault)
+    ingest = {"tool": "vault_ingest", "input": {"path": "handbook.md"}}
+    rig.plan("File the handbook.", [ingest])
+    done = rig.run(*HEADLESS[harness], "File the handbook.", check=False)
+    assert rig.requests(), done.stderr
+    assert not list(vault.rglob("handbook*"))
 
 
 def test_doctor_sees_that_codex_skips_a_hook_which_nobody_approved(rig):

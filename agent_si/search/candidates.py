@@ -81,7 +81,7 @@ class Gatherer(NamedTuple):
             return []
         context = Context(self.searcher, self.question, (hit.place for hit in pool), self.allowed)
         copies = {hit.id: hit.place for hit in pool}
-        promising = self._hits(context.most_promising(limit + SPARE))
+        promising = self._hits(context.most_promising(max(limit + SPARE, 2 * limit)))
         chosen += [hit for hit in promising if copies.get(hit.id, hit.place) == hit.place]
         chosen += self._replies([hit.place for hit in chosen[:replies] if context.asks(hit.place)])
         return [

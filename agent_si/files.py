@@ -82,7 +82,7 @@ def replace(path: Path, content: bytes | Iterable[bytes], *, durable: bool = Tru
         finally:
             draft.unlink(missing_ok=True)
         if durable:
-            _sync_folder(path.parent)
+            sync_folder(path.parent)
 
 
 def remove_drafts(folder: Path) -> None:
@@ -119,14 +119,14 @@ def append(path: Path, lines: bytes, *, durable: bool = True) -> None:
                 file.truncate(size)
                 raise
         if durable and size == 0:
-            _sync_folder(path.parent)
+            sync_folder(path.parent)
 
 
 def _private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:

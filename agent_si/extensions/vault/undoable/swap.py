@@ -77,7 +77,7 @@ class Swap(NamedTuple):
             if content(self.root, change.path) != change.after:
                 raise StorageError(f"{change.path} did not read back as written. Check what else writes to it")
         for folder in {(self.root / change.path).parent for change in self.changes}:
-            files._sync_folder(folder)
+            files.sync_folder(folder)
 
     def take_back(self) -> list[str]:
         """Where a person has since rewritten the very same lines, their file stays and the old content is put beside

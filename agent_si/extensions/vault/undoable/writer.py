@@ -146,7 +146,7 @@ class Writer:
     def _step(self, old: Path, new: Path) -> None:
         with files.writing(new):
             old.replace(new)
-            files._sync_folder(self._home)
+            files.sync_folder(self._home)
 
     def _record(self, run: str) -> Path:
         return self._home / "runs" / f"{run}.json"

@@ -25,3 +25,8 @@ class Folders(NamedTuple):
     def state(self) -> Path:
         """What belongs to this machine alone and cannot be derived: receipts, and the record of wiring."""
         return self.data / "state"
+
+    @property
+    def held_prompts(self) -> Path:
+        """Prompts that a hook keeps until their turn's first tool call. Forgetting deletes them."""
+        return self.state / "prompts"

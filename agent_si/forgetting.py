@@ -1,6 +1,5 @@
 """Forgetting: working out what will go, and ruling it. The catalog then takes it out of every file."""
 
-import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -8,15 +7,16 @@ from typing import Any
 
 from agent_si import files, times
 from agent_si.brain import quotes
-from agent_si.brain.forgotten import words_digest
+from agent_si.brain.forgotten import text_digest, words_digest
 from agent_si.brain.rows import Claim, Note, Ruling
 from agent_si.brain.store import Brain
+from agent_si.brain.traces import Traces
 from agent_si.errors import Refused
 from agent_si.finding import project_named
 from agent_si.history import archive
 from agent_si.history.archive import Copy, Origin
 from agent_si.memory import Memory
-from agent_si.projects import Project
+from agent_si.projects import Exclusions, Project
 from agent_si.text import counted, digest, normalise
 from harness_readers.model import Author
 
@@ -44,15 +44,19 @@ class Plan:
     """What would stay, and holds some of the same text."""
     mentions: list[str] = field(default_factory=list)
     """What has only a value in common with it."""
-    session_messages: dict[str, str] = field(default_factory=dict)
-    """The ids in the sessions that go, each with the digest of its words if the person typed it."""
+    session_messages: dict[str, bool] = field(default_factory=dict)
+    """The ids in the sessions that go, and whether the ruling must name each."""
+    session_texts: set[str] = field(default_factory=set)
+    shared_texts: set[str] = field(default_factory=set)
+    """The digests of those sessions' messages, short ones aside, and the ones that a session which stays also has."""
+    session_typed: set[str] = field(default_factory=set)
     transcripts: set[str] = field(default_factory=set)
 
 
 def forget(memory: Memory, here: Project, id: str, project: str, also: bool, dry_run: bool) -> dict[str, Any]:
     if bool(id) == bool(project):
         raise Refused("name one thing to forget: a key, a note's id, a session's id, or a project")
-    brain = memory.brain
+    brain = Brain(memory.brain.folder, Exclusions(()))  # what is excluded is still stored, and can be forgotten
     origins = {copy: origin for copy in archive.copies(memory.catalog.copies) if (origin := copy.origin())}
     offer = shlex.join(["agent-si", "forget", *([id] if id else ["--project", project]), "--also"])
     # The person may accept the offer afterwards, when the thing itself is gone.
@@ -67,6 +71,7 @@ def forget(memory: Memory, here: Project, id: str, project: str, also: bool, dry
         if not also:
             raise Refused(f"that is forgotten already. `{offer}` takes what still holds its text") from None
         plan = Plan(names)
+    _read_sessions(plan, origins)
     _survey(brain, plan, origins)
     if also:
         _take(plan, plan.holding_rows, plan.holding_messages, plan.holding_broken)
@@ -74,18 +79,18 @@ def forget(memory: Memory, here: Project, id: str, project: str, also: bool, dry
         _survey(brain, plan, origins)
     answer = _described(brain, plan, offer)
     if not dry_run:
+        remove_strays(memory)  # first, since the call that finishes an interrupted forgetting does not
         with brain.writing():
             for log in brain.logs if plan.broken else ():
                 log.remove(lambda row: False, broken=plan.broken)
             brain.rulings.append(_ruling(brain, plan))
-        remove_strays(memory)
     return {"status": "dry run" if dry_run else "forgotten", **answer}
 
 
 def remove_strays(memory: Memory) -> None:
     """Delete the passing files that may hold text, such as prompts that the hook keeps until a turn's first tool."""
     memory.catalog.remove_strays()
-    files.remove_folder(memory.folders.state / "prompts")
+    files.remove_folder(memory.folders.held_prompts)
 
 
 def _of_id(brain: Brain, here: Project, id: str, origins: dict[Copy, Origin]) -> Plan:
@@ -119,7 +124,7 @@ def _left_behind(brain: Brain, names: tuple[str, ...], origins: dict[Copy, Origi
     rows = brain.stored()
     earlier = [ruling for ruling in brain.rulings.rows if set(ruling.about) & set(map(digest, names))]
     spared, left = {id for r in earlier for id in r.spares}, {name for r in earlier for name in r.leaves}
-    held = {copy.id: {m.id for m in copy.messages() if m.text and digest(m.id) in left} for copy in origins if left}
+    held = {copy.id: {m.id for m in copy.texts() if digest(m.id) in left} for copy in origins if left}
     return Plan(
         rows=[row for row in rows if row.id in spared],
         messages={session: ids for session, ids in held.items() if ids},
@@ -135,29 +140,11 @@ def _take(plan: Plan, rows: list[Kept], messages: Messages, broken: dict[bytes, 
             plan.messages.setdefault(session, set()).update(ids)
 
 
-class Traces:
-    """What gives away the text of some rows. Every method takes normalised text."""
-
-    def __init__(self, rows: list[Kept]) -> None:
-        wordings = {row.quote for row in rows} | {r.description if isinstance(r, Claim) else r.fact for r in rows}
-        self._runs = {normalise(text) for text in wordings if quotes.count_words(text) >= quotes.MIN_WORDS}
-        self._values = {normalise(row.value) for row in rows if isinstance(row, Claim)}
-        words = {word for row in rows for word in re.findall(r"\w(?:[\w.-]*\w)?", normalise(row.quote))}
-        self._telling = {w for w in words if len(w) >= (4 if re.search(r"\d", w) else 10)} | self._values
-
-    def repeated_in(self, text: str, loosely: bool = False) -> bool:
-        """`loosely` is for a reply to the quoted message, or a torn row, where a long word or a number is enough."""
-        words = self._telling if loosely else ()
-        return any(run in text for run in self._runs) or any(w in text and quotes.holds(text, w) for w in words)
-
-    def values_in(self, text: str) -> list[str]:
-        return [value for value in self._values if value in text and quotes.holds(text, value)]
-
-
 def _survey(brain: Brain, plan: Plan, origins: dict[Copy, Origin]) -> None:
     """Find the messages that go with the plan's rows, and all that would stay although it holds the same text."""
     traces, worded = Traces(plan.rows), _message_digests(brain, plan.rows)
     _survey_messages(plan, origins, traces, worded)
+    worded |= plan.session_texts
     going, sources = {row.id for row in plan.rows}, {row.source for row in plan.rows} - {""}
     taken = {*plan.session_messages}.union(*plan.messages.values())
     plan.holding_rows = []
@@ -175,25 +162,40 @@ def _survey(brain: Brain, plan: Plan, origins: dict[Copy, Origin]) -> None:
     }
 
 
+def _read_sessions(plan: Plan, origins: dict[Copy, Origin]) -> None:
+    now = times.now()
+    for copy, origin in ((copy, origin) for copy, origin in origins.items() if copy.id in plan.sessions):
+        plan.transcripts.add(origin.transcript)
+        for message in copy.texts():
+            typed = message.author == Author.PERSON
+            # A project's ids would be very many, and its digest covers all up to now. That leaves those that the
+            # gate needs, and those whose time cannot be trusted: a file with no times gets the time of its last change.
+            named = not plan.projects or typed or message.at > now or origin.harness == "session"
+            plan.session_messages[message.id] = named
+            if typed:
+                plan.session_typed.add(words_digest(message.text))
+            if message.kind in ("call", "error") or quotes.count_words(message.text[:500]) >= quotes.MIN_WORDS:
+                plan.session_texts.add(text_digest(message))
+
+
 def _survey_messages(plan: Plan, origins: dict[Copy, Origin], traces: Traces, worded: set[str]) -> None:
     cited = {row.message_id for row in plan.rows} - {""}
-    for copy, origin in origins.items():
-        if copy.id in plan.sessions:
-            for message in copy.messages():
-                plan.session_messages[message.id] = words_digest(message.text) * (message.author == Author.PERSON)
-            plan.transcripts.add(origin.transcript)
-    plan.holding_messages, plan.mentions = {}, []
+    plan.holding_messages, plan.mentions, plan.shared_texts = {}, [], set()
     mentioning: dict[str, list[tuple[str, str]]] = {}
     for copy, origin in origins.items():
         replying = False
-        for message in (m for m in copy.messages() if m.text) if copy.id not in plan.sessions else ():
+        for message in copy.texts() if copy.id not in plan.sessions else ():
             text, typed = normalise(message.text) if plan.rows else "", message.author == Author.PERSON
             quoted = message.id in cited or (typed and digest(text) in worded)
             replying = quoted or (replying and not typed)
+            loosely = replying or message.author == Author.HARNESS  # only a broken line has that author and text
             if quoted or message.id in plan.messages.get(copy.id, ()):
                 plan.messages.setdefault(copy.id, set()).add(message.id)
                 plan.transcripts.add(origin.transcript)
-            elif message.id in plan.session_messages or traces.repeated_in(text, loosely=replying):
+            elif plan.session_texts and (same := text_digest(message)) in plan.session_texts:
+                plan.shared_texts.add(same)
+                plan.holding_messages.setdefault(copy.id, set()).add(message.id)
+            elif message.id in plan.session_messages or traces.repeated_in(text, loosely):
                 plan.holding_messages.setdefault(copy.id, set()).add(message.id)
             else:
                 for value in traces.values_in(text):
@@ -230,11 +232,12 @@ def _message_digests(brain: Brain, rows: Iterable[Kept]) -> set[str]:
 def _ruling(brain: Brain, plan: Plan) -> Ruling:
     words = {*(row.digest for row in plan.rows), *_message_digests(brain, plan.rows)}
     ids = {row.message_id for row in plan.rows if row.message_id}.union(*plan.messages.values())
-    # A project's digest covers its forks, and its ids would be very many. The gate still needs those of typed messages.
-    ids |= {id for id, typed in plan.session_messages.items() if typed or not plan.projects}
+    ids |= {id for id, named in plan.session_messages.items() if named}
+    if not plan.projects:  # a project's own digest covers its forks
+        words |= plan.session_texts - plan.shared_texts
     # A source that no row cites, left by a crash or a full disk, would outlive its session unseen.
     brain.sources.refresh()
-    said = set(plan.session_messages.values())
+    said = plan.session_typed
     words |= {source.id for source in brain.sources.rows if said and words_digest(source.message) in said}
     forks = [session for session, held in plan.holding_messages.items() if held & plan.session_messages.keys()]
     held = {digest(id) for ids_held in plan.holding_messages.values() for id in ids_held}

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from agent_si.brain.answers import ASK, values_of
+from agent_si.history.archive import Copy
 from agent_si.history.catalog import Edition
 from agent_si.history.ledger import Indexed, Transcript
 from agent_si.memory import Memory
@@ -44,6 +45,11 @@ def status(memory: Memory, here: Project, mend: Callable[[], object]) -> dict[st
         "config": str(memory.folders.config),
         "problems": [
             *brain.broken_rows(),
+            *(
+                f"{Copy(memory.catalog.copies, session.id).path} line {number} is passed over: it is not a message"
+                for session in sessions
+                for number in session.broken.split()
+            ),
             *memory.extensions.problems(),
             *drift(transcripts),
             *(f"session_roots names {root}, which is not a folder" for root in missing),

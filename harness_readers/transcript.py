@@ -97,6 +97,8 @@ class _Reading:
                 self._skip(f"a line {TOO_LONG}")
             elif isinstance(value := lines.parse(line), (dict, list)):
                 self._take(value, cursor.offset)
+            elif joins := line.count(b"}\r{"):
+                self._skip("lines that end in CR alone; save the file with LF line ends", joins + 1)
             elif not ended and not self.compressed:
                 return False  # still being written
             elif line.removeprefix(BOM_UTF8).strip():
@@ -123,8 +125,8 @@ class _Reading:
     def _reader_for(self, record: lines.Record) -> Reader | None:
         return next((reader(self.path) for reader in _READERS.values() if reader.recognises(record)), None)
 
-    def _skip(self, reason: str) -> None:
-        self.skipped += 1
+    def _skip(self, reason: str, count: int = 1) -> None:
+        self.skipped += count
         self.reason = reason
 
     def _batch(self) -> Batch:

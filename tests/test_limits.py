@@ -140,3 +140,10 @@ def test_any_locale_stores_finds_and_prints_any_text(locale):
     printed = run("search", "缓存", env=locale).stdout
     assert printed.count(said) >= 2 and printed == printable(printed)
     assert "are no text" in run("search", os.fsdecode(b"bytes \xff"), env=locale).stdout
+
+
+def test_a_transcript_whose_lines_end_in_cr_alone_is_reported(cell):
+    talk = Transcript().person("now about the zebras").assistant("Yes?").person("they are striped")
+    talk.path.write_bytes(talk.path.read_bytes().replace(b"\r\n", b"\n").replace(b"\n", b"\r"))
+    (problem,) = cell.index()["problems"]
+    assert str(talk.path) in problem and "CR" in problem

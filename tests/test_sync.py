@@ -406,3 +406,34 @@ def test_a_sync_killed_as_it_pushes_loses_nothing_and_forget_deletes_its_clone(w
     assert not cell.memory.catalog.sync_clone.exists()
     hook.unlink()
     assert cell.sync()["sent"]["claims"] == 1
+
+
+def test_a_global_fact_said_in_a_project_that_is_now_excluded_stays_home(world):
+    a, *_ = world.machines
+    tell(a, f"I always want short answers. And {SAID}", quote="I always want short answers", scope="global")
+    tell(a.at(world.root), "I always want metric units", scope="global")
+    configure(a, "exclude_projects = ['example.com/us/shop']")
+    world.sync(a)
+    assert "metric" in world.history() and "xyzzyplugh" not in world.history()
+    assert len(a.brain.all_notes()) == 2
+
+
+@pytest.mark.parametrize("order", ["aba", "bab"])
+def test_a_forgotten_fact_takes_the_message_that_another_machine_quoted_it_from(world, order):
+    a, b, _ = world.machines
+    talk = talk_on(b).person("we have named the alarm xyzzyplugh").person("now about the zebras")
+    witness = Callers().witness(talk.call(), "", b.memory.catalog.roots)
+    b.remember("The alarm.", "we have named the alarm", conversation=witness, key="alarm.name", value="xyzzyplugh")
+    tell(a, SAID, key="alarm.name", value="xyzzyplugh")
+    a.forget("alarm.name")
+    world.sync(*({"a": a, "b": b}[name] for name in order), sessions=True)
+    assert not holding(a, "xyzzyplugh") + holding(b, "xyzzyplugh") and "xyzzyplugh" not in str(world.tip())
+    assert holding(a, "zebras") and a.brain.forgotten().ids == b.brain.forgotten().ids
+
+
+def test_a_paste_does_not_travel_inside_the_message_that_a_fact_quotes(world):
+    a, *_ = world.machines
+    talk = talk_on(a).person(f'{SAID} <pasted_content id="1">\nthe llamas are loose\n</pasted_content id="1">')
+    a.remember("The alarm.", SAID, conversation=Callers().witness(talk.call(), "", a.memory.catalog.roots))
+    world.sync(a, sessions=True)
+    assert "xyzzyplugh" in world.history() and holding(a, "llamas") and "llamas" not in world.history()

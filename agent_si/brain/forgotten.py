@@ -13,6 +13,13 @@ def words_digest(text: str) -> str:
     return digest(normalise(text))
 
 
+def text_digest(message: Message) -> str:
+    """The same in a copy under another id. A tool's line is everyday text, so its time is part of it."""
+    if message.author == Author.PERSON:
+        return words_digest(message.text)
+    return digest(message.at if message.kind in ("call", "error") else "", message.text)
+
+
 class Forgotten:
     def __init__(self, rulings: Iterable[Ruling]) -> None:
         self._rulings = {ruling.id: ruling for ruling in rulings if ruling.kind == "forget"}
@@ -43,8 +50,8 @@ class Forgotten:
         """`message` is as we store it, with its secrets masked."""
         if not self.ids:
             return False
-        words = words_digest(message.text) if message.author == Author.PERSON else ""
-        return self._covers((words, digest(message.id), digest(session), digest(project)), message.at, session)
+        names = (text_digest(message), message.id, digest(message.id), digest(session), digest(project))
+        return self._covers(names, message.at, session)
 
     def _covers(self, names: Iterable[str], said: str, holder: str) -> bool:
         return any(said <= until and holder not in spared for n in names for until, spared in self._until.get(n, ()))

@@ -36,7 +36,12 @@ def remember(brain: Brain, call: Remember, witness: Witness | None, here: Projec
     with brain.writing():
         joined = _joined(brain, call, here)
         project = joined.project if joined else "" if call.scope == "global" else here.name
-        origin |= {"project": project, "folder": here.folder if project else "", "at": times.now()}
+        origin |= {
+            "project": project,
+            "said_in": "" if project else here.name,
+            "folder": here.folder,
+            "at": times.now(),
+        }
         if not call.key:
             return _keep_note(brain, call, origin, source)
         if call.resolves and _dispute_to_end(brain, call, here) != dispute:

@@ -46,6 +46,8 @@ class Sourced(Row):
     sentence: str = ""
     source: str = ""
     project: str = ""
+    said_in: str = ""
+    """For a global row, the project in which it was said."""
     folder: str = ""
     harness: str = ""
     conversation: str = ""
@@ -114,7 +116,10 @@ class Ruling(Row):
     forgets: tuple[str, ...] = ()
     """Digests of words, sessions and projects. Each covers what was said up to `at`."""
     messages: tuple[str, ...] = ()
-    """Digests of message ids, which also cover a copy that bears a later time."""
+    """Digests of message ids, which also cover a copy that bears a later time.
+
+    An id itself covers the message in session copies, and no row that quotes it.
+    """
     spares: tuple[str, ...] = ()
     """Rows and sessions that share a forgotten message, and that the person kept."""
     about: tuple[str, ...] = ()

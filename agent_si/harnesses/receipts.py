@@ -16,17 +16,18 @@ _DAY = 24 * 3600
 class Receipts:
     def __init__(self, folders: Folders) -> None:
         self._state = folders.state
+        self._receipts, self._prompts = self._state / "receipts", folders.held_prompts
         self._error, self._past_error = self._state / "hook-error", self._state / "hook-error-past"
 
     def leave(self, harness: str, conversation: str) -> bool:
         """True for a conversation's first."""
         first = not self.served(harness, conversation)
         if first:
-            files.replace(self._path("receipts", harness, conversation), b"", durable=False)
+            files.replace(self._path(self._receipts, harness, conversation), b"", durable=False)
         return first
 
     def served(self, harness: str, conversation: str) -> bool:
-        return self._path("receipts", harness, conversation).exists()
+        return self._path(self._receipts, harness, conversation).exists()
 
     def failed(self, harness: str, error: str) -> None:
         from agent_si.masking import mask
@@ -54,7 +55,7 @@ class Receipts:
         """Keep a prompt, masked, until its turn's first tool call or its end."""
         from agent_si.masking import mask
 
-        path = self._path("prompts", harness, conversation)
+        path = self._path(self._prompts, harness, conversation)
         files.replace(path, orjson.dumps(mask(prompt)), durable=False)
         for other in path.parent.iterdir():
             with suppress(OSError):
@@ -63,7 +64,7 @@ class Receipts:
 
     def release(self, harness: str, conversation: str) -> str:
         """Of several tool calls at once, only the one that deletes the file gets the prompt."""
-        path = self._path("prompts", harness, conversation)
+        path = self._path(self._prompts, harness, conversation)
         with suppress(FileNotFoundError):
             held = path.read_bytes()
             path.unlink()
@@ -71,9 +72,9 @@ class Receipts:
         return ""
 
     def clear(self, harness: str) -> None:
-        for kind in ("receipts", "prompts"):
-            for path in (self._state / kind).glob(f"{harness}-*"):
+        for folder in (self._receipts, self._prompts):
+            for path in folder.glob(f"{harness}-*"):
                 path.unlink(missing_ok=True)
 
-    def _path(self, kind: str, harness: str, conversation: str) -> Path:
-        return self._state / kind / f"{harness}-{digest(conversation, length=20)}"
+    def _path(self, folder: Path, harness: str, conversation: str) -> Path:
+        return folder / f"{harness}-{digest(conversation, length=20)}"

@@ -58,6 +58,15 @@ class Copy:
         with self.path.open("rb") as file:
             yield from filter(None, map(message_in, file))
 
+    def texts(self) -> Iterator[Message]:
+        """All that holds text: the messages, and each broken line as if it were one."""
+        with self.path.open("rb") as file:
+            yield from (message for message in map(_text_in, file) if message and message.text)
+
+    def broken_lines(self) -> list[int]:
+        with self.path.open("rb") as file:
+            return [number for number, line in enumerate(file, 1) if not message_in(line) and _text_in(line)]
+
     def withdrawn(self) -> set[str]:
         with self.path.open("rb") as file:
             rewound = any(b'"withdraws"' in line for line in file)
@@ -69,24 +78,24 @@ class Copy:
         files.append(self.path, opening + b"".join(map(line_of, messages)), durable=False)
 
     def remove(self, goes: Callable[[Message], bool]) -> None:
-        """Take messages out, and delete the file if none is left."""
-        fates = {goes(message) for message in self.messages() if message.text}
+        """Take `texts` out, and delete the file if none is left."""
+        fates = set(map(goes, self.texts()))
         if True not in fates:
             return
         if False not in fates:
             self.path.unlink()
         else:
-            # A line torn by a crash may hold the same text.
-            lines = self._changed_lines(lambda message: blank(message) if goes(message) else message)
-            files.replace(self.path, filter(row_in, lines))
+            files.replace(self.path, self._changed_lines(_text_in, lambda m: blank(m) if goes(m) else m))
 
     def change(self, changed: Callable[[Message], Message]) -> None:
-        files.replace(self.path, self._changed_lines(changed))
+        files.replace(self.path, self._changed_lines(message_in, changed))
 
-    def _changed_lines(self, changed: Callable[[Message], Message]) -> Iterator[bytes]:
+    def _changed_lines(
+        self, parse: Callable[[bytes], Message | None], changed: Callable[[Message], Message]
+    ) -> Iterator[bytes]:
         with self.path.open("rb") as file:
             for line in file:
-                message = message_in(line)
+                message = parse(line)
                 yield line_of(new) if message and message.text and (new := changed(message)) != message else line
 
 
@@ -138,6 +147,17 @@ def row_in(line: bytes) -> dict[str, Any]:
     except ValueError:
         return {}
     return row if isinstance(row, dict) else {}
+
+
+def _text_in(line: bytes) -> Message | None:
+    """A broken line keeps the id that it shows, so that what a crash left of a message is forgotten with it."""
+    if message := message_in(line):
+        return message
+    text = line.decode("utf-8-sig", "replace").strip()
+    if not text or "harness" in row_in(line):
+        return None
+    shown = re.search(r'"id": ?"([^"]+)"', text)
+    return Message(shown[1] if shown else digest(text), Author.HARNESS, text, times.comparable(""))
 
 
 def message_in(line: bytes) -> Message | None:

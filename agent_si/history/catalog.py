@@ -19,7 +19,7 @@ from agent_si.search.shelf import Shelf
 from agent_si.text import digest
 from harness_readers import model
 
-VERSION = 1
+VERSION = 2
 """Raised when the ledger's tables or the text of a page change."""
 
 T = TypeVar("T")

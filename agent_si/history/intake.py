@@ -181,7 +181,7 @@ class Intake:
         mark, origin = watch.mark(copy.path), copy.origin()
         if origin is None:
             return Indexed(copy.id)
-        indexed = self._start(copy.id, origin)._replace(stamp=mark)
+        indexed = self._start(copy.id, origin)._replace(stamp=mark, broken=" ".join(map(str, copy.broken_lines())))
         if not self._sources.exclusions.cover(origin.project, origin.folder):
             messages, withdrawn = copy.messages(), copy.withdrawn()
             while some := list(islice(messages, 500)):

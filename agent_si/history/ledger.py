@@ -41,6 +41,8 @@ class Indexed(NamedTuple):
     transcript: str = ""
     messages: int = 0
     length: int = 0
+    broken: str = ""
+    """The numbers of the copy's broken lines, with spaces between."""
 
 
 class Note(NamedTuple):

@@ -95,6 +95,8 @@ class Exchange:
         self._memory, self._brain, self._clone, self._sessions = memory, memory.brain, clone, sessions
         self._check_remote()
         self._remote, self._local = Rows.read(self._brain, self._remote_file), Rows.read(self._brain)
+        self._follow_ups = self._remote.union(self._local).follow_ups()
+        self._local = self._local.union(self._follow_ups)
         self.forgotten = Forgotten([*self._remote.rulings.values(), *self._local.rulings.values()])
         named = (re.fullmatch(r"sessions/(\w+)-(\w+)\.jsonl", path) for path in clone.entries)
         self._remote_ids = {id for found in named if found and archive.is_session_id(id := f"{found[1]}:{found[2]}")}
@@ -119,7 +121,7 @@ class Exchange:
         yield from self._outgoing_sessions()
 
     def take_in(self, wait: float) -> dict[str, int]:
-        received = rows.take_in(self._brain, self._remote).counts() | {"sessions": 0}
+        received = rows.take_in(self._brain, self._remote.union(self._follow_ups)).counts() | {"sessions": 0}
         if received["rulings"]:
             remove_strays(self._memory)
         if self._sessions:

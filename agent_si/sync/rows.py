@@ -10,6 +10,8 @@ from agent_si.brain.log import Log
 from agent_si.brain.rows import Claim, Note, Ruling, Source
 from agent_si.brain.store import Brain
 from agent_si.projects import Exclusions
+from agent_si.text import digest
+from harness_readers.model import Author, Message
 
 
 class Rows(NamedTuple):
@@ -39,7 +41,7 @@ class Rows(NamedTuple):
         """Sources and resolutions go only with a row that goes. A forgetting holds no text, and always goes."""
 
         def passes(row: Claim | Note) -> bool:
-            return not forgotten.covers_row(row) and not exclusions.cover(row.project, row.folder)
+            return not forgotten.covers_row(row) and not exclusions.cover(row.project or row.said_in, row.folder)
 
         claims = {line: claim for line, claim in self.claims.items() if passes(claim)}
         notes = {line: note for line, note in self.notes.items() if passes(note)}
@@ -57,6 +59,18 @@ class Rows(NamedTuple):
             )
         }
         return Rows({line: s for line, s in self.sources.items() if s.id in cited}, claims, notes, rulings)
+
+    def follow_ups(self) -> "Rows":
+        """Rulings that take the messages behind forgotten rows which the machine that forgot had never seen."""
+        forgotten = Forgotten(self.rulings.values())
+        rows: list[Claim | Note] = [*self.claims.values(), *self.notes.values()]
+        rulings = [
+            Ruling(id=f"rul-{digest(row.message_id)}", at=row.said, kind="forget", messages=(row.message_id,))
+            for row in rows
+            if row.harness and forgotten.covers_row(row)
+            if not forgotten.covers_message(Message(row.message_id, Author.PERSON, "", row.said))
+        ]
+        return Rows({}, {}, {}, {ruling.line().strip(): ruling for ruling in rulings})
 
     def counts(self) -> dict[str, int]:
         return {"claims": len(self.claims), "notes": len(self.notes), "rulings": len(self.rulings)}

@@ -3,13 +3,16 @@ import shlex
 import shutil
 
 import pytest
-from support import Transcript, holding, run, run_json, tell
+from support import Transcript, configure, holding, run, run_json, tell
 
 from agent_si import Cell, Refused, files
 from agent_si.harnesses.callers import Callers
+from agent_si.history import archive
 
 SAID = "the warehouse alarm is called xyzzyplugh these days"
 FACT = {"key": "alarm.name", "value": "xyzzyplugh"}
+PAST = "2020-01-01T00:00:00.000Z"
+CALL = {"name": "Bash", "input": {"command": "arm xyzzyplugh"}}
 
 
 def remember(cell, talk, quote=SAID, **options):
@@ -100,3 +103,84 @@ def test_a_session_copy_that_an_editor_saved_still_belongs_to_its_project(cell):
     copy.write_bytes(b"\xef\xbb\xbf\r\n# mine\r\n" + copy.read_bytes().replace(b"\n", b"\r\n"))
     cell.forget(project=".")
     assert not holding(cell, "xyzzyplugh")
+
+
+def only_session(cell):
+    cell.index()
+    (copy,) = archive.copies(cell.memory.catalog.copies)
+    return copy
+
+
+def test_a_forgotten_session_does_not_return_in_a_copy_with_other_ids(cell):
+    def conversation():
+        talk = Transcript().person(SAID, at=PAST).assistant("I will call it xyzzyplugh from now on.", at=PAST)
+        return talk.add("assistant", [{"type": "tool_use", "id": talk.id, **CALL}], at=PAST)
+
+    conversation()
+    cell.forget(only_session(cell).id)
+    copy = conversation().person("now about the zebras", at=PAST)
+    cell.index()
+    assert not holding(cell, "xyzzyplugh") and cell.search("zebras")["hits"]
+    with pytest.raises(Refused, match="forgotten"):
+        remember(cell, copy)
+    assert remember(cell, copy.person(SAID))["status"] == "remembered"
+
+
+@pytest.mark.parametrize("what", ["session", "project"])
+def test_the_same_words_in_another_session_or_note_are_named_and_kept_until_asked(cell, home, what):
+    Transcript().person(SAID).person("yes")
+    named = {"id": only_session(cell).id} if what == "session" else {"project": "."}
+    Transcript(home / "zoo").person(SAID).person("yes")
+    note = tell(cell, SAID, scope="global")["record_id"]
+    held = cell.forget(**named)["still_held_by"]
+    assert [name.partition(" in ")[0] for name in held] == [f"note {note}", "1 message"]
+    assert cell.index(rebuild=True)["messages"] == 2 and cell.get(note)
+    cell.forget(**named, also=True)
+    assert not holding(cell, "xyzzyplugh") and cell.status()["messages"] == 1
+
+
+def test_a_project_goes_whole_although_its_clock_ran_ahead(cell):
+    Transcript().person("name the alarm").assistant("xyzzyplugh", at="2999-01-01T00:00:00.000Z")
+    cell.forget(project=".")
+    assert not holding(cell, "xyzzyplugh")
+
+
+def test_a_project_does_not_return_when_a_transcript_without_times_is_touched(cell, home):
+    path = home / "chats" / "chat.jsonl"
+    path.parent.mkdir()
+    path.write_text('{"role":"user","content":"name it"}\n{"role":"assistant","content":"xyzzyplugh"}\n')
+    configure(cell, f"session_roots = ['{path.parent}']")
+    cell.forget(project=only_session(cell).origin().project)
+    path.touch()
+    cell.index(rebuild=True)
+    assert not holding(cell, "xyzzyplugh")
+
+
+def test_a_fact_of_an_excluded_project_can_be_forgotten_by_its_key(cell):
+    tell(cell, SAID, **FACT)
+    configure(cell, "exclude_projects = ['shop']")
+    run("forget", "alarm.name", "--yes")
+    assert not holding(cell, "xyzzyplugh")
+
+
+def test_a_broken_line_of_a_session_copy_is_reported_and_outlives_the_forgetting_of_something_else(cell):
+    remember(cell, Transcript().person(SAID).person("now about the zebras"), **FACT)
+    copy = only_session(cell)
+    files.append(copy.path, b'\r\n{"id":"mine","text":"the llamas \n')
+    assert cell.index()["problems"] == [f"{copy.path} line 5 is passed over: it is not a message"]
+    cell.forget("alarm.name")
+    assert copy.path in holding(cell, "llamas") and not holding(cell, "xyzzyplugh")
+    cell.forget(copy.id)
+    assert not holding(cell, "llamas")
+
+
+def test_a_broken_line_of_a_session_copy_that_holds_the_text_is_named_or_goes(cell):
+    talk = Transcript().person("now about the zebras").assistant("is it xyzzyplugh or not?").person(SAID)
+    remember(cell, talk, **FACT)
+    copy = only_session(cell)
+    talk.path.unlink()
+    copy.path.write_bytes(copy.path.read_bytes().replace(b' not?"}', b"").replace(b' days"}', b""))
+    assert cell.forget("alarm.name")["still_held_by"] == [f"1 message in session {copy.id}"]
+    assert not holding(cell, "warehouse")
+    cell.forget("alarm.name", also=True)
+    assert not holding(cell, "xyzzyplugh") and cell.search("zebras")["hits"]

@@ -38,6 +38,8 @@ class Plan:
     messages: Messages = field(default_factory=dict)
     broken: dict[bytes, str] = field(default_factory=dict)
     """Lines of the brain that are no rows, and where each is."""
+    resting: list[Kept] = field(default_factory=list)
+    """Notes that go because something that they rest on goes. Their other grounds stay."""
     holding_rows: list[Kept] = field(default_factory=list)
     holding_messages: Messages = field(default_factory=dict)
     holding_broken: dict[bytes, str] = field(default_factory=dict)
@@ -147,11 +149,15 @@ def _survey(brain: Brain, plan: Plan, origins: dict[Copy, Origin]) -> None:
     worded |= plan.session_texts
     going, sources = {row.id for row in plan.rows}, {row.source for row in plan.rows} - {""}
     taken = {*plan.session_messages}.union(*plan.messages.values())
-    plan.holding_rows = []
+    plan.holding_rows, plan.resting = [], []
     for row in (row for row in brain.stored() if row.id not in going):
         wording = (row.value, row.description) if isinstance(row, Claim) else (row.title, row.fact)
         text = normalise("\n".join([brain.message(row.source), row.quote, row.sentence, *wording]))
-        if row.source in sources or row.message_id in taken or row.message_digest in worded or traces.repeated_in(text):
+        if any(place in plan.sessions or what in taken for place, what in row.grounds):
+            plan.resting.append(row)
+        elif (
+            row.source in sources or row.message_id in taken or row.message_digest in worded or traces.repeated_in(text)
+        ):
             plan.holding_rows.append(row)
         elif traces.values_in(text):
             plan.mentions += _named([row])
@@ -266,7 +272,7 @@ def _described(brain: Brain, plan: Plan, offer: str) -> dict[str, Any]:
             notes.append(f"nodecode-agent-si's excerpt {path} holds it too, and is yours to delete.")
     notes.append("The harness's own transcripts, and the history of any sync remote, are not ours and keep the text.")
     return {
-        "goes": [*_named(plan.rows), *sessions, *_within(plan.messages), *plan.broken.values()],
+        "goes": [*_named(plan.rows + plan.resting), *sessions, *_within(plan.messages), *plan.broken.values()],
         "still_held_by": _holders(plan),
         **({"offer": offer} if _holders(plan) else {}),
         "transcripts": sorted(plan.transcripts - {""}),

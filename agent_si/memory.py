@@ -8,6 +8,7 @@ from agent_si.brain.shelf import Truth
 from agent_si.brain.store import Brain, check_format
 from agent_si.extending import Extensions
 from agent_si.folders import Folders
+from agent_si.history import sessions
 from agent_si.history.catalog import Catalog
 from agent_si.projects import Exclusions
 from harness_readers.folders import default_roots
@@ -26,6 +27,9 @@ class Memory:
         self.brain = Brain(folder, Exclusions(chosen.exclude_projects))
         roots = (named or default_roots()) if chosen.index_sessions else []
         self.catalog = Catalog(folders.cache, self.brain, roots, (chosen.exclude_projects, chosen.extensions))
+        self.brain.grounded = lambda note: all(
+            sessions.still_holds(self.catalog.copies, *ground, self.brain.exclusions) for ground in note.grounds
+        )
         self.catalog.shelves.append(Truth(self.brain))
         self.extensions = Extensions(self)
         self.catalog.shelves += self.extensions.shelves()

@@ -8,6 +8,7 @@ import pytest
 from support import Server, configure, run, run_json, tell
 
 from agent_si import extending, manifest, settings
+from agent_si.brain.rows import Note, Ruling
 from agent_si.extensions.vault import Vault
 
 ROOT = Path(__file__).parent.parent
@@ -107,3 +108,15 @@ def test_turning_on_keeps_the_other_extensions_and_their_comments(cell):
     chosen, tables = settings.load(cell.folders, {})
     assert (chosen.extensions, tables) == (("one", "two"), {"one": {"x": 1}, "two": {"folder": "C:\\Notes é"}})
     assert '"one", # why' in cell.folders.config.read_text(encoding="utf-8")
+
+
+def test_a_note_is_served_until_a_ruling_settles_it_or_its_grounds_go(cell, home):
+    page = home / "page.md"
+    page.write_text("We ship on\nTuesdays.", encoding="utf-8")
+    for name in ("walrus", "heron"):
+        cell.brain.notes.append(Note(id=f"rec-{name}", fact=name, rests_on=(f"{page}\nship on tuesdays",)))
+        assert [hit["id"] for hit in cell.search(name)["hits"]] == [f"rec-{name}"]
+    cell.brain.rulings.append(Ruling(id="rul-1", at="2026-01-01", kind="glossary", settles=("rec-walrus",)))
+    assert not cell.search("walrus")["hits"] and cell.search("heron")["hits"]
+    page.write_text("We ship when ready.", encoding="utf-8")
+    assert not cell.search("heron")["hits"] and cell.status()["notes"] == 0

@@ -47,7 +47,7 @@ def opened_note(note: Note, source_message: str) -> dict[str, Any]:
         **_evidence(note),
         "source_message": source_message,
         "scope": "project" if note.project else "global",
-        "note": "The title and body are the model's wording; quote, sentence and source_message are the person's.",
+        "note": f"The title and body are {_wording(note)}; quote, sentence and source_message are the person's.",
     }
 
 
@@ -71,8 +71,9 @@ def fact_hit(id: str, fact: Fact, beside: Fact | None) -> Hit:
 
 
 def note_hit(note: Note) -> Hit:
-    fields = _hit_fields(note.id, note.title, said(note), note) | {"kind": note.kind, "title_by": "model"}
-    summary = f"{note.kind}, in the model's wording: {clip(note.title or note.fact, 120)}"
+    title_by = "agent-si" if note.via == "confirmed" else "model"
+    fields = _hit_fields(note.id, note.title, said(note), note) | {"kind": note.kind, "title_by": title_by}
+    summary = f"{note.kind}, in {_wording(note)}: {clip(note.title or note.fact, 120)}"
     line = f"{said(note)}; {summary}" if note.fact != note.quote else ""
     return Hit(fields, note.id, line, summary, (note.message_id,))
 
@@ -80,6 +81,10 @@ def note_hit(note: Note) -> Hit:
 def said(row: Sourced) -> str:
     who = {"headless": "a headless prompt said", "choice": "the person picked"}.get(row.via, "the person said")
     return f'{who} "{row.sentence}"' if row.sentence else "no quote is on record"
+
+
+def _wording(note: Note) -> str:
+    return "agent-si's account of what the person confirmed" if note.via == "confirmed" else "the model's wording"
 
 
 def _status(fact: Fact) -> str:

@@ -40,7 +40,8 @@ class Forgotten:
         if not self.ids:
             return False
         names = (row.digest, row.message_digest, digest(row.message_id), digest(row.project))
-        return self._covers(names, row.said, row.id)
+        grounds = (digest(part) for ground in row.grounds for part in ground)
+        return self._covers(names, row.said, row.id) or self._covers(grounds, row.said, "")
 
     def covers_source(self, source: Source) -> bool:
         """For one that no row cites, as when its writer was killed before the row."""

@@ -55,6 +55,13 @@ class Sourced(Row):
     via: str = ""
     message_id: str = ""
     message_digest: str = ""
+    rests_on: tuple[str, ...] = ()
+    """Grounds without which a note is not served: each a session's id or a file's path, a line break, and a message's
+    id or the file's words."""
+
+    @property
+    def grounds(self) -> list[tuple[str, str]]:
+        return [ground.rpartition("\n")[::2] for ground in self.rests_on]
 
     @property
     def said(self) -> str:
@@ -107,12 +114,12 @@ class Ruling(Row):
     required = ("id", "kind", "at")
 
     kind: str
-    """resolve or forget."""
+    """resolve, forget, or an extension's own."""
     key: str = ""
     project: str = ""
     value: str = ""
     settles: tuple[str, ...] = ()
-    """The claims and earlier rulings that the person had before them."""
+    """The claims and earlier rulings that the person had before them. A note named here is served no more."""
     forgets: tuple[str, ...] = ()
     """Digests of words, sessions and projects. Each covers what was said up to `at`."""
     messages: tuple[str, ...] = ()

@@ -42,7 +42,7 @@ class Truth:
         if row is None:
             return None
         if not isinstance(row, Claim):
-            return answers.note_hit(row)
+            return answers.note_hit(row) if self._brain.note(row.id) else None
         if row.project in ("", *here.names):
             seen = self._brain.seen_from(row.key, here)
             return answers.fact_hit(row.key, seen[0], seen[1] if seen[1:] else None) if seen else None

@@ -1,7 +1,7 @@
 """The brain's files, and the facts and notes that they hold now."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -63,7 +63,10 @@ class Brain:
         self.notes = Log(folder / "records.jsonl", Note)
         self.rulings = Log(folder / "rulings.jsonl", Ruling)
         self.logs: tuple[Log[Any], ...] = (self.sources, self.claims, self.notes, self.rulings)
+        self.grounded: Callable[[Note], bool] = lambda note: True
+        """Whether all that a note rests on is still there."""
         self._guard = threading.RLock()
+        self._settled: set[str] = set()
         self._forgotten, self._rulings_seen = Forgotten(()), (0, 0)
         self._resolutions: dict[str, list[Ruling]] = {}
         self._basis: object = None
@@ -84,6 +87,7 @@ class Brain:
                 self._forgotten, self._rulings_seen, self._resolutions = Forgotten(self.rulings.rows), seen, {}
                 for ruling in self.rulings.rows:
                     self._resolutions.setdefault(ruling.key, []).append(ruling)
+                self._settled = {id for ruling in self.rulings.rows for id in ruling.settles}
             return self._forgotten
 
     def message(self, source: str) -> str:
@@ -118,11 +122,12 @@ class Brain:
 
     def note(self, id: str) -> Note | None:
         with self._current():
-            return self._by_id.get(id)
+            note = self._by_id.get(id)
+            return note if note and self._served(note) else None
 
     def all_notes(self) -> list[Note]:
         with self._current():
-            return list(self._by_id.values())
+            return list(filter(self._served, self._by_id.values()))
 
     def all_facts(self, here: Project) -> list[Fact]:
         with self._current():
@@ -179,6 +184,9 @@ class Brain:
             self.claims.remove(covers)
             self.notes.remove(covers)
             files.remove_drafts(self.folder)
+
+    def _served(self, note: Note) -> bool:
+        return note.id not in self._settled and (not note.rests_on or self.grounded(note))
 
     def _folded(self, key: str, here: Project) -> list[Fact]:
         by_project: dict[str, list[Claim]] = {}

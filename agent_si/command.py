@@ -16,15 +16,16 @@ HELP = """\
 /agent-si index              read what is new in the transcript folders
 /agent-si resolve KEY VALUE  end a dispute
 /agent-si forget ID          forget a fact, a note or a session
+/agent-si forget ID --also   and whatever else holds the same text
 /agent-si help               this list"""
 
 _KEY = r"[\w-]+(?:\.[\w-]+)+(?:@\S+|@[^\n]+?(?=\s\S+$))?"
-_ID = r"[\w-]+(?:\.[\w-]+)+(?:@.+)?|rec-\S+|(?:claude|codex|grok|session):[0-9a-f]{12}"
+_ID = r"[\w-]+(?:\.[\w-]+)+(?:@.+?)?|rec-\S+|(?:claude|codex|grok|session):[0-9a-f]{12}"
 
 
 def persons_command(text: str) -> list[str]:
-    """The words of `resolve KEY VALUE` or `forget ID`, which only a person may order. Empty for any other text."""
-    if found := re.fullmatch(rf"(resolve)\s+({_KEY})\s+(.+)|(forget)\s+({_ID})", text.strip()):
+    """The words of `resolve KEY VALUE` or `forget ID [--also]`, which only a person may order, or none."""
+    if found := re.fullmatch(rf"(resolve)\s+({_KEY})\s+(.+)|(forget)\s+({_ID})(?:\s+(--also))?", text.strip()):
         return [re.sub(r"""^(["'])(.*)\1$""", r"\2", part) for part in found.groups() if part]
     return []
 
@@ -42,12 +43,19 @@ def _answer(cell: "Cell", text: str, typed: bool) -> str:
     if text == "help":
         return HELP
     words = persons_command(text)
-    # "resolve package.json conflict" has the form of a command, but names no fact.
-    if not words or ("." in words[1] and words[1].partition("@")[0] not in cell.brain.keys()):  # noqa: SIM118
+    also = words[::2] == ["forget", "--also"]
+    # With --also, the fact itself may be gone already.
+    if not words or not (also or _could_exist(cell, words[1])):
         return display.search(cell.search(text))
     if not typed:
-        line = shlex.join(["agent-si", words[0], "--yes", "--", *words[1:]])
+        arguments = ["--also", "--", words[1]] if also else ["--", *words[1:]]
+        line = shlex.join(["agent-si", words[0], "--yes", *arguments])
         return f"Nothing has changed yet. This command does it, after checking that the person typed it:\n{line}"
     if words[0] == "forget":
-        return display.forgotten(cell.forget(words[1]))
+        return display.forgotten(cell.forget(words[1], also=also))
     return display.resolved(cell.resolve(words[1], words[2]))
+
+
+def _could_exist(cell: "Cell", id: str) -> bool:
+    """False for "resolve package.json conflict", which has the form of a command but names no fact."""
+    return "." not in id or id.partition("@")[0] in cell.brain.keys()  # noqa: SIM118

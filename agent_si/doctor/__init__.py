@@ -9,10 +9,12 @@ from agent_si.doctor.findings import Finding, guarded
 
 def examine(cell: Cell, progress: Progress) -> Iterator[Finding]:
     yield from guarded(reach.stored(cell, progress))
+    yield from guarded(reach.sources(cell))
     yield from guarded(server.answers())
     yield from guarded(harnesses.wired(cell, thorough=True))
 
 
 def quick_faults(cell: Cell) -> list[str]:
     """Those that are cheap enough for `status`: no process is started and nothing is searched."""
-    return [finding.text for finding in guarded(harnesses.wired(cell, thorough=False)) if finding.level == "fault"]
+    checks = reach.sources(cell), harnesses.wired(cell, thorough=False)
+    return [finding.text for check in checks for finding in guarded(check) if finding.level == "fault"]

@@ -37,6 +37,8 @@ def _settings(wiring: Wiring) -> Iterator[Finding]:
     if stale := wiring.stale():
         where = f"the wiring in {stale[0]} is missing or out of date"
         yield Finding("fault", f"{wiring.title}: {where}. Run `agent-si add {wiring.name}`")
+    elif switches := wiring.switched_off():
+        yield from (Finding("fault", switch) for switch in switches)
     else:
         yield Finding("ok", f"{wiring.title}: wired in")
 

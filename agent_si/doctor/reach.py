@@ -22,14 +22,17 @@ def stored(cell: Cell, progress: Progress) -> Iterator[Finding]:
     yield from (Finding("fault", problem) for problem in status["problems"])
     rows = list(cell.brain.rows().values())
     yield _tally("Brain", "fact or note", {_id(row): _reaches_row(cell, row) for row in rows})
-    if uncited := [row for row in rows if not cell.brain.message(row.source)]:
-        cited = f"{counted(len(uncited), 'row')} cite a source that is missing, such as {uncited[0].source or 'none'}"
-        fix = f"Restore {cell.brain.sources.path} from a backup, or run `agent-si forget {_id(uncited[0])}`"
-        yield Finding("fault", f"Brain: {cited}. {fix}")
     if status["history"]:
         copies = archive.copies(cell.memory.catalog.copies)
         reached = {copy.id: _reaches_session(cell, copy) for copy in copies if not _is_excluded(cell, copy)}
         yield _tally("History", "session", reached)
+
+
+def sources(cell: Cell) -> Iterator[Finding]:
+    if uncited := [row for row in cell.brain.rows().values() if not cell.brain.message(row.source)]:
+        cited = f"a source that is missing ({uncited[0].source or 'unnamed'}), in {counted(len(uncited), 'row')}"
+        fix = f"Restore {cell.brain.sources.path} from a backup, or run `agent-si forget {_id(uncited[0])}`"
+        yield Finding("fault", f"Brain: it cites {cited}. {fix}")
 
 
 def _tally(subject: str, kind: str, reached: dict[str, bool]) -> Finding:

@@ -46,7 +46,8 @@ class Front:
                 return await anyio.to_thread.run_sync(self._run, context, call, None)
             except NoConversation:
                 elicitation = getattr(context.session.client_capabilities, "elicitation", None)
-                if elicitation is None or (elicitation.url and not elicitation.form):
+                has_words = isinstance((call.arguments or {}).get("quote"), str)  # an extension's tool may have none
+                if not has_words or elicitation is None or (elicitation.url and not elicitation.form):
                     raise
             return await self._with_confirmation(context, call)
         except AgentSiError as error:
@@ -72,9 +73,8 @@ class Front:
     ) -> types.CallToolResult | types.InputRequiredResult:
         """The client names no conversation, so the person is asked whether the words are theirs."""
         given = call.arguments or {}
-        quote = str(given.get("quote", ""))
-        fact = f" as {given['key']} = {given['value']}" if given.get("key") else ""
-        question = printable(one_line(f'Did you say this, and should agent-si remember it{fact}? "{quote}"'))
+        quote = given["quote"]
+        question = printable(one_line(f'Did you say this, and should agent-si {_purpose(call.name, given)}? "{quote}"'))
         reply: object = (call.input_responses or {}).get("confirm")
         if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
             reply = None
@@ -109,6 +109,14 @@ def serve(cell: Cell, version: str) -> None:
         with suppress(AgentSiError):  # each call reports it, where the model can pass it on
             cell.memory.catalog.background.now(budget=0)
         anyio.run(run)
+
+
+def _purpose(tool: str, given: dict[str, Any]) -> str:
+    if tool != "brain_remember":
+        return f"use it for {tool}"
+    fact = f" as {given['key']} = {given['value']}" if given.get("key") else ""
+    reach = " for every project" if given.get("scope") == "global" else ""
+    return f"remember it{fact}{reach}{' and end the dispute' if given.get('resolves') else ''}"
 
 
 def _listed(tool: tools.Tool) -> types.Tool:

@@ -44,11 +44,8 @@ class Callers:
         turn = meta.get("x-codex-turn-metadata")
         turn = turn if isinstance(turn, dict) else {}
         # In a Codex subagent the session is the person's thread.
-        if (
-            thread := meta.get("sessionId" if meta.get("threadId") else "")
-            or meta.get("threadId")
-            or turn.get("session_id")
-        ):
+        thread = meta.get("sessionId") or meta["threadId"] if meta.get("threadId") else turn.get("session_id")
+        if thread:
             return self._found("codex", lambda: self._find("codex", str(thread), roots))
         if call := meta.get("claudecode/toolUseId"):
             if noted := self._noted.pop(str(call), None):
@@ -67,10 +64,7 @@ class Callers:
         deadline = time.monotonic() + PATIENCE[harness]
         while (found := look()) is None:
             if time.monotonic() >= deadline:
-                raise Refused(
-                    "this conversation has no transcript on disk, so the quote cannot be checked. "
-                    'Ask the user to run `agent-si remember "their words"` in a terminal'
-                )
+                return Witness("transcript", _unsaved, harness)
             time.sleep(0.1)
         return _witness(self._open.setdefault((harness, found.id), found))
 
@@ -81,6 +75,14 @@ def agent_at_the_shell(roots: Sequence[Path]) -> Witness | None:
     found = [one for one in named if one and one.path.exists()]
     # One harness started by another inherits its variable. The inner one wrote last.
     return _witness(max(found, key=lambda one: one.path.stat().st_mtime)) if found else None
+
+
+def _unsaved() -> list[Message]:
+    """Refuses only when asked, as a tool may write without quoting the person."""
+    raise Refused(
+        "this conversation has no transcript on disk, so the quote cannot be checked. "
+        'Ask the user to run `agent-si remember "their words"` in a terminal'
+    )
 
 
 def _witness(found: Conversation) -> Witness:

@@ -54,5 +54,6 @@ def plan(version: parts.Version) -> Plan:
         ],
         blanks={plugins / "installed_plugins.json": '{"version": 2, "plugins": {}}'},
         litter=[plugins / "cache" / name, plugins / "data" / f"{name}-{name}"],
+        switches=[Entry(home() / "settings.json", ("disableAllHooks",), True)],
         advice="Start Claude Code again, then try /agent-si.",
     )

@@ -61,6 +61,10 @@ def plan(version: parts.Version) -> Plan:
             Hook(home() / "hooks.json", _PROMPT, handler),
         ],
         files=skill | {path.parent / "agents/openai.yaml": policy for path in skill},
+        switches=[
+            Entry(config, keys, False)
+            for keys in (("mcp_servers", name, "enabled"), ("features", "hooks"), ("features", "codex_hooks"))
+        ],
         advice=f"{APPROVE}. Then try $agent-si." if awaits_approval() else "Start Codex again, then try $agent-si.",
     )
 

@@ -40,7 +40,8 @@ def rewrite(path: Path, text: str, wanted: Data) -> str:
 
 def _json(text: str, wanted: Data) -> str:
     indent = re.search(r"\n([ \t]+)", text)
-    return json.dumps(wanted, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+    written = json.dumps(wanted, indent=indent[1] if indent else 2, ensure_ascii=False, allow_nan=False)
+    return written.encode(errors="backslashreplace").decode() + "\n"  # a lone surrogate stays an escape
 
 
 def _toml(text: str, wanted: Data) -> str:

@@ -114,6 +114,8 @@ class Plan:
     """What is left in a file of the harness's making once nothing is installed."""
     litter: Sequence[Path] = ()
     """Folders that the harness makes for us and does not clear away."""
+    switches: Sequence[Entry] = ()
+    """Settings, with the value at which they turn us off. They are the person's, so they are only reported."""
     advice: str = ""
 
 

@@ -28,5 +28,6 @@ def plan(version: parts.Version) -> Plan:
             *(Hook(hooks, ("hooks", event), parts.command_hook("grok")) for event in _EVENTS),
         ],
         files=parts.skill(home() / "skills", _ARRIVAL),
+        switches=[Entry(config, ("mcp_servers", cell.name, "enabled"), False)],
         advice="Start Grok again, then try /agent-si. Recall arrives with a turn's first tool call.",
     )

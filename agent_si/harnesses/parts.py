@@ -31,7 +31,9 @@ def server(harness: str = "") -> Data:
 
 
 def command_hook(harness: str, *, powershell: bool = os.name == "nt") -> Data:
-    words = command("hook", harness, "--wired", *(f"{name}={path}" for name, path in places.current().items()))
+    # `by` is for whoever searches a hooks file for our name, which the module's name does not match.
+    pins = {"by": manifest.load().name} | places.current()
+    words = command("hook", harness, "--wired", *(f"{name}={value}" for name, value in pins.items()))
     quoted = "& " + " ".join("'" + word.replace("'", "''") + "'" for word in words) if powershell else shlex.join(words)
     return {"type": "command", "command": quoted, "timeout": manifest.load().hooks.timeout}
 

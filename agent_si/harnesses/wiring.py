@@ -108,10 +108,16 @@ class Wiring:
 
     def by_hand(self) -> str:
         """The entries, for a person to paste."""
-        shown = []
-        for path, entries in _by_file(self.plan.entries).items():
-            shown.append(f"In {path}:\n{_with_us(path, '', entries)}")
-        return "\n".join(shown)
+        by_file = _by_file(self.plan.entries)
+        return "\n".join(f"In {path}:\n{_with_us(path, '', entries)}" for path, entries in by_file.items())
+
+    def switched_off(self) -> list[str]:
+        """The person's own settings that keep the wiring from working, each with its fix."""
+        return [
+            f"{self.title}: {'.'.join(switch.keys)} in {switch.path} turns agent-si off. Take that setting out"
+            for switch in self.plan.switches
+            if _held(switch) is switch.value
+        ]
 
     def _to_add(self, plan: Plan) -> Changes:
         wanted = dict(plan.files)
@@ -127,8 +133,10 @@ class Wiring:
     ) -> list[str]:
         changes: Changes = {path: None for path, text in own.items() if self._is_our_file(path, text)}
         for path, its_entries in _by_file(entries).items():
-            text = _read(path)
-            if text is not None and (left := self._without_us(path, text, its_entries)) != text:
+            text = _read(path) or ""
+            # A file that does not name us is not parsed, so a fault in it cannot stand in the way.
+            ours = str(path) in self.record.originals or re.search("agent[-_]si", text)
+            if ours and text and (left := self._without_us(path, text, its_entries)) != text:
                 changes[path] = left
         report = _described(changes) + [f"delete {folder}" for folder in litter if folder.is_dir()]
         if not dry_run:
@@ -138,12 +146,7 @@ class Wiring:
         return report
 
     def _not_installed(self, plan: Plan) -> list[Path]:
-        missing = []
-        for entry in plan.installed:
-            with _editing(entry.path):
-                if find(documents.parse(entry.path, _read(entry.path) or ""), entry.keys) is None:
-                    missing.append(entry.path)
-        return missing
+        return [entry.path for entry in plan.installed if _held(entry) is None]
 
     def _is_our_file(self, path: Path, planned: str) -> bool:
         text = _read(path)
@@ -204,6 +207,11 @@ class Wiring:
 
 def _by_file(entries: Sequence[Entry]) -> dict[Path, list[Entry]]:
     return {entry.path: [other for other in entries if other.path == entry.path] for entry in entries}
+
+
+def _held(entry: Entry) -> object:
+    with _editing(entry.path):
+        return find(documents.parse(entry.path, _read(entry.path) or ""), entry.keys)
 
 
 def _with_us(path: Path, text: str, entries: Sequence[Entry]) -> str:

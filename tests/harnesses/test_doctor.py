@@ -62,6 +62,7 @@ def test_an_index_that_lost_its_entries_fails_until_it_is_rebuilt(claude, cell, 
 def test_a_missing_source_fails(claude, cell):
     cell.brain.sources.path.write_bytes(b"")
     assert "source that is missing" in run("doctor", ok=False).stdout
+    assert "source that is missing" in run("status").stdout
 
 
 def test_a_transcript_that_yields_no_messages_fails(cell):
@@ -111,3 +112,19 @@ def test_no_receipt_is_expected_of_a_conversation_begun_earlier_or_never_prompte
     live.person("and still going on")
     Transcript().add("user", "<command-name>/model</command-name><command-args>opus</command-args>")
     assert wired(cell) == ""
+
+
+@pytest.mark.parametrize(
+    ("harness", "file", "text", "setting"),
+    [
+        ("claude", "settings.json", '{"disableAllHooks": true}', "disableAllHooks"),
+        ("codex", "config.toml", "features.hooks = false", "features.hooks"),
+        ("codex", "config.toml", "[mcp_servers.agent-si]\nenabled = false", "mcp_servers.agent-si.enabled"),
+        ("grok", "config.toml", "[mcp_servers.agent-si]\nenabled = false", "mcp_servers.agent-si.enabled"),
+    ],
+)
+def test_a_setting_of_the_persons_that_turns_us_off_is_kept_and_named(cell, home, harness, file, text, setting):
+    (home / f".{harness}").mkdir()
+    (home / f".{harness}" / file).write_text(text, encoding="utf-8")
+    assert f"{setting} in " in run("add").stdout
+    assert f"{setting} in " in wired(cell)

@@ -209,3 +209,21 @@ def test_the_wired_hook_imports_nothing_slow():
     printed = subprocess.check_output([sys.executable, "-c", code], input=json.dumps(PROMPT), encoding="utf-8")
     assert WORDS in printed
     assert not {"pydantic", "click", "mcp", "tomlkit", "subprocess"} & set(printed.split())
+
+
+def test_the_offer_to_forget_what_else_holds_the_text_can_be_taken_up(cell):
+    talk = Transcript().person(f"As I told you, {WORDS}")
+    typed = "/agent-si forget staging.db.port --also"
+    assert "--also` takes them too" in cell.command("forget staging.db.port", typed=True)
+    assert "forget --yes --also -- staging.db.port" in hook.respond(cell, "claude", PROMPT | {"prompt": typed})
+    order, agent = ("forget", "--yes", "--also", "--", "staging.db.port"), {"CLAUDE_CODE_SESSION_ID": talk.id}
+    run(*order, env=agent, ok=False)
+    talk.person(typed)
+    run(*order, env=agent)
+    assert not holding(cell, "5432")
+
+
+def test_a_typed_forget_takes_also_after_an_id_that_names_its_project(cell):
+    Transcript().person(f"As I told you, {WORDS}")
+    assert "Forgotten" in cell.command(f"forget staging.db.port@{cell.project.name} --also", typed=True)
+    assert not holding(cell, "5432")

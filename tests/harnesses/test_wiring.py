@@ -254,3 +254,33 @@ def test_the_manifest_agrees_with_the_code():
     assert cell.tools == [tool.name for tool in tools.CORE]
     assert hook.DEADLINE < hook.COMMAND_DEADLINE < cell.hooks.timeout - hook.DEADLINE
     assert tuple(HARNESSES) == hook.HARNESSES
+
+
+def test_claude_code_with_broken_settings_gets_an_entry_that_works_without_the_plugin(home):
+    lay(home, {".claude/settings.json": '{"a": 1,}'})
+    printed = run("add", ok=False).stdout
+    assert run("add", "--print-entry").stdout in printed and "agent-si-plugin" not in printed
+    assert "undoes this" not in printed
+
+
+def test_removing_minds_a_broken_file_only_if_we_are_in_it(home):
+    lay(home, {".claude/settings.json": '{"a": 1,}', ".codex/config.toml": "a = ["})
+    assert run("remove").stdout.count("was not wired in") == 2
+    Wiring("grok").add()
+    config = home / ".grok/config.toml"
+    lay(home, {config: config.read_text(encoding="utf-8") + "a = ["})
+    assert "config.toml was left alone" in run("remove", ok=False).stderr
+
+
+def test_json_that_python_would_not_write_back_is_kept_or_left_alone(home):
+    lay(home, {".claude/settings.json": r'{"half an emoji": "\ud83d"}', ".codex/hooks.json": '{"huge": 1e400}'})
+    Wiring("claude").add()
+    assert read(home / ".claude/settings.json")["half an emoji"] == "\ud83d"
+    with pytest.raises(CannotWire, match="left alone"):
+        Wiring("codex").add()
+
+
+def test_a_hook_among_other_peoples_says_whose_it_is(home):
+    Wiring("codex").add()
+    [group] = read(home / ".codex/hooks.json")["hooks"]["UserPromptSubmit"]
+    assert "agent-si" in group["hooks"][0]["command"].replace(parts.command()[0], "")

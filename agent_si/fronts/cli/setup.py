@@ -41,7 +41,13 @@ def add(harnesses: tuple[str, ...], dry_run: bool, print_entry: bool, yes: bool)
         click.echo(f"No harness was found ({titles}). Any MCP client can use this entry:\n\n{entry}\n")
         return click.echo("`agent-si demo` shows what agent-si does, with no harness.")
     cell = open_cell()
-    failed = _each(wirings, dry_run, lambda wiring: wiring.add(dry_run=dry_run), "already wired in", "Add these")
+
+    def instead(wiring: Wiring) -> str:
+        if wiring.plan.install:  # its entries name a plugin that has not been written
+            return f"Until then, this MCP entry gives it the tools, without recall:\n{entry}\n"
+        return _by_hand(wiring, "Add these")
+
+    failed = _each(wirings, dry_run, lambda wiring: wiring.add(dry_run=dry_run), "already wired in", instead)
     if dry_run:
         sys.exit(bool(failed))
     with progress_bar() as progress:
@@ -53,9 +59,9 @@ def add(harnesses: tuple[str, ...], dry_run: bool, print_entry: bool, yes: bool)
     _say(f"\nKept on this machine only:\n  {_short(cell.brain.folder)}  facts, notes and a masked copy of each session")
     _say(f"  {_short(cell.folders.cache)}  the index, which may be deleted at any time")
     _say(f"  {_short(cell.folders.state)}  receipts for `doctor`, and the settings files as they were")
-    if advice := [f"  {wiring.plan.advice}" for wiring in wirings if wiring not in failed]:
-        click.echo("\n".join(["\nNext:", *advice]))
-    click.echo("\n`agent-si doctor` checks that it works. `agent-si remove` undoes this and keeps the brain.")
+    if steps := [step for w in wirings if w not in failed for step in (*w.switched_off(), w.plan.advice)]:
+        _say("\n  ".join(["\nNext:", *steps]))
+        click.echo("\n`agent-si doctor` checks that it works. `agent-si remove` undoes this and keeps the brain.")
     sys.exit(bool(failed) or findings[0].level == "fault")
 
 
@@ -74,7 +80,7 @@ def remove(harnesses: tuple[str, ...], dry_run: bool, yes: bool) -> None:
 
     everywhere = [wiring for wiring in map(Wiring, HARNESSES) if wiring.found or wiring.record.since]
     wirings = [Wiring(name) for name in dict.fromkeys(harnesses)] or everywhere
-    failed = _each(wirings, dry_run, take_out, "was not wired in", "Take these out")
+    failed = _each(wirings, dry_run, take_out, "was not wired in", lambda wiring: _by_hand(wiring, "Take these out"))
     if not wirings:
         click.echo("No harness was found, so there is nothing to remove.")
     if not dry_run:
@@ -100,7 +106,11 @@ def doctor(as_json: bool) -> None:
 
 
 def _each(
-    wirings: list[Wiring], dry_run: bool, change: Callable[[Wiring], list[str]], unchanged: str, by_hand: str
+    wirings: list[Wiring],
+    dry_run: bool,
+    change: Callable[[Wiring], list[str]],
+    unchanged: str,
+    instead: Callable[[Wiring], str],
 ) -> list[Wiring]:
     """Returns those that failed. One failure does not stop the others."""
     failed = []
@@ -111,12 +121,16 @@ def _each(
             except AgentSiError as error:
                 failed.append(wiring)
                 _say(f"agent-si: {wiring.title}: {error}", err=True)
-                if entries := wiring.by_hand():
-                    _say(f"{by_hand} by hand if you prefer.\n{entries}")
+                _say(instead(wiring))
                 continue
             heading = unchanged if not report else "would change (dry run)" if dry_run else "changed"
             _say("\n  ".join([f"{wiring.title}: {heading}", *map(_short, report)]))
     return failed
+
+
+def _by_hand(wiring: Wiring, action: str) -> str:
+    entries = wiring.by_hand()
+    return entries and f"{action} by hand if you prefer.\n{entries}"
 
 
 def _show(findings: Iterable[Finding]) -> None:

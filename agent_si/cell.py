@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from agent_si import finding
 from agent_si.brain.store import Brain
-from agent_si.errors import Busy, StorageError
+from agent_si.errors import Busy, Refused, StorageError
 from agent_si.folders import Folders
 from agent_si.history import archive, sessions
 from agent_si.memory import Memory
@@ -106,6 +106,8 @@ class Cell:
             since=finding.moment("since", since),
             until=min(filter(None, ends), default=""),
         )
+        if scope.since and scope.until and scope.since >= scope.until:
+            raise Refused("since is later than until. Swap them")
         state = self._freshen(progress)
         if project:
             scope = scope._replace(projects=finding.project_named(project, here, known_projects(self.memory)))
@@ -240,7 +242,8 @@ class Cell:
         catalog = self.memory.catalog
         try:
             if progress:
-                catalog.catch_up(wait=3, progress=progress)
+                if not catalog.is_current():
+                    catalog.catch_up(wait=3, progress=progress)
                 return {}
             complete = (catalog.background.now if finding.behind(catalog) else catalog.freshen)(SEARCH_BUDGET)
         except Busy:

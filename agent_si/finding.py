@@ -15,6 +15,7 @@ from agent_si.search import ranking, recall
 from agent_si.search.model import Match, Scope
 from agent_si.search.shelf import Hit
 from agent_si.text import did_you_mean
+from harness_readers.model import OWN_COMMANDS
 
 HARNESSES = ("claude", "codex", "grok", "session")
 SPARE = 5
@@ -105,7 +106,9 @@ def _hits(
 ) -> list[Hit]:
     shelves, titled = {shelf.side: shelf for shelf in catalog.shelves}, {session.id: session for session in known}
     hits: dict[str, Hit] = {}
-    for match in matches:
+    # An earlier /agent-si QUERY always matches QUERY, and tells nothing about it.
+    searches = [match for match in matches if match.entry.text.startswith(OWN_COMMANDS)]
+    for match in [*(match for match in matches if match not in searches), *([] if recalling else searches[:1])]:
         entry = match.entry
         if entry.side == "history":
             hit: Hit | None = sessions.hit(match, titled.get(entry.group, Indexed(entry.group)))

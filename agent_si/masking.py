@@ -6,7 +6,7 @@ Masking cannot be undone, so a value that reads as code, prose or a placeholder 
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -15,15 +15,36 @@ from ahocorasick_rs import AhoCorasick, Implementation
 from agent_si.text import well_formed
 
 MASK = "[secret]"
+MOST_KNOWN = 30
+"""Each known secret costs a pass over the text."""
 
 
-def mask(text: str) -> str:
-    """With each secret replaced by `[secret]` and the words around it kept."""
-    kept, position = [], 0
+def mask(text: str, known: Collection[str] = ()) -> str:
+    """With each secret replaced by `[secret]` and the words around it kept. `known` ones go wherever they stand."""
+    return masked(text, known)[0]
+
+
+def masked(text: str, known: Collection[str] = ()) -> tuple[str, list[str]]:
+    """The same, and the distinctive secrets that it found, which may come again without the words that name them."""
+    kept, found, position = [], [], 0
     for start, end in secret_spans(text):
         kept.append(text[position:start])
+        found.append(text[start:end])
         position = end
-    return MASK.join([*kept, text[position:]])
+    text, found = MASK.join([*kept, text[position:]]), distinctive(found) if found else []
+    for secret in sorted({*found, *known}, key=len, reverse=True) if found or known else ():
+        text = text.replace(secret, MASK)
+    return text, found
+
+
+def secrets_in(text: str) -> list[str]:
+    return [text[start:end] for start, end in secret_spans(text)]
+
+
+def distinctive(secrets: Iterable[str]) -> list[str]:
+    """Those that could be nothing else. A password such as `postgres` is also a word, and stays where it is one."""
+    shape = r"(?=.*\d)(?=.*[A-Za-z])\S{7,}"
+    return [secret for secret in dict.fromkeys(secrets) if _is(shape, secret[:_LONGEST_READ])][:MOST_KNOWN]
 
 
 def secret_spans(text: str) -> list[tuple[int, int]]:
@@ -107,6 +128,10 @@ _ENGLISH = (
 _GENERATED = r"(?=.*[a-z])(?=.*[A-Z])(?=(?:\D*\d){3})[A-Za-z\d]{24,}"
 _BASE64 = r"(?=.*[a-z])(?=.+[A-Z])(?:[A-Za-z\d+/=]{4})+"
 _SENTENCE = r"(?i)\b(?:the|an?|is|are|in|on|at|to|of|for|from|by|via|with|not|no|and|or|must|see|ask|use|enter|every)\b"
+_PROSE = (
+    r"\b(?:\w+(?:ed|ing|ly)|too|very|still|now|just|only|way|quite|rather|pretty|somewhere|been|this|that|here|there"
+    r"|than|long|short|weak|wrong|same|under|over|about|always|never|again|what|something)\b"
+)
 
 
 def _is_given(value: str) -> bool:
@@ -189,13 +214,25 @@ def _holds_code(match: re.Match[str]) -> bool:
 def _holds_named_secret(match: re.Match[str]) -> bool:
     """For a value after a name, as in `DB_PASSWORD=` or "the api key is"."""
     value, name = match["value"], match["name"].lower()
-    if not _names_secret(match) or not _is_given(value) or _holds_code(match):
+    if not _names_secret(match) or not _is_given(value):
+        return False
+    if (
+        _is_environment(match)
+        and _is(r"[a-z][a-z\d.-]{5,}", value)
+        and not _is(r"(?:os|self|settings|config|args|env|process)\..*", value)
+    ):
+        return True
+    if _holds_code(match):
         return False
     if match["adjacent"]:  # "password hunter2": only the value's own shape says that it is one
         shape = r"(?=.*[A-Za-z])[^\s/=]{6,}" if name.startswith("passw") else r"(?=(?:\D*\d){3})[A-Za-z\d]{20,}"
         return _is(shape, value)
     if name in ("token", "key") or (name == "secret" and match["told"]):
-        return _is_random(value) or (_is_environment(match) and _is(r"[\w-]{12,}", value))
+        short_code = not match["told"] and _is(r"[A-Za-z]{3,}\d{3,}", value)
+        named_outright = not match["told"] and _has(r"(?i)api[_-]?$", _before(match)) and _is(r"[a-z]{12,}", value)
+        return (
+            short_code or named_outright or _is_random(value) or (_is_environment(match) and _is(r"[\w-]{12,}", value))
+        )
     if match["quote"]:
         return " " not in value or not (_has(_SENTENCE, value) or _has(_NAMING, value) or _has(r"^\W|\W$", value))
     return _is_password(value) or _is_environment(match) or _holds_secret_word(match)
@@ -269,6 +306,7 @@ _RULES = (
         lambda match: _has(r"[A-Za-z\d+/]{32}|-(?:\r?\n|\\[rn\\])[\s\\]*[A-Za-z\d+/]{3}", match["value"]),
     ),
     _Rule("://", r"""://[^\s:/"'`]{0,100}:(?!\d+[,?])(?P<value>[^\s/"'`]{1,199})@(?=[\w\[${<])"""),
+    _Rule("://", r"""://\w{1,100}:(?!\d+/)(?P<value>[^\s/"'`@]{1,99}/[^\s"'`@]{1,99})@(?=\w)"""),
     _Rule("://", r"://(?P<value>[A-Za-z\d]{32,199})(?::x-oauth-basic|:)?@", _holds_random),
     _Rule(
         _cases("authorization"),
@@ -295,6 +333,12 @@ _RULES = (
         _cases("pass pw secret token key"),
         rf"{_NAME}{_STAGE}(?P<link>{_ASSIGNED}|(?P<told>{_TOLD})|(?P<adjacent> (?:to )?(?=[^\s\d]{{0,40}}\d))){_VALUE}",
         _holds_named_secret,
+    ),
+    _Rule(
+        "password passphrase",
+        r"(?<=\b[Mm]y )pass\w{4,6} is (?P<value>\$[a-z]\w{5,99}|(?:[a-z]{3,20} ){2,7}[a-z]{3,20})"
+        r"(?=[.,;!]?(?:\n|$)|[.,;!] )",
+        lambda match: not _has(_SENTENCE, match["value"]) and not _has(_PROSE, match["value"]),
     ),
     _Rule(
         "--pass --secret --token --api --auth --access --client --db",

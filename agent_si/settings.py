@@ -1,5 +1,6 @@
 """config.toml. pydantic checks it, and the result is cached because a hook has no time to import pydantic."""
 
+import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
@@ -58,7 +59,10 @@ def load(folders: Folders, overrides: dict[str, Any]) -> tuple[Settings, Tables]
 
 def path_in(folders: Folders, written: str) -> Path:
     """A path from the settings. A relative one starts at the settings file, as commands run in any folder."""
-    return folders.config.parent / Path(written).expanduser()
+    path = os.path.expanduser(written)
+    if not path.strip() or path.startswith("~") or "\0" in path:
+        raise StorageError(f"in {folders.config}, {written!r} is not a folder's path. Write it out in full")
+    return folders.config.parent / path
 
 
 def turn_on(folders: Folders, extension: str, **table: object) -> None:

@@ -51,7 +51,7 @@ class Claude(Reader):
 
     @staticmethod
     def recognises(record: Record) -> bool:
-        marks = ("sessionId", "uuid", "parentUuid", "leafUuid", "snapshot")
+        marks = ("sessionId", "uuid", "parentUuid", "leafUuid", "snapshot", "isMeta", "isSidechain", "origin")
         return first_string(record.get("type")) in _TYPES and "role" not in record and any(m in record for m in marks)
 
     @staticmethod
@@ -96,7 +96,11 @@ class Claude(Reader):
         self.session = session
         self.subagent = bool(session.parent or record.get("isSidechain"))
         uuid = record.get("uuid")
-        self._record_id = uuid if uuid and isinstance(uuid, str) else digest(session.conversation, str(self._offset))
+        if isinstance(uuid, str) and len(uuid) >= 32:
+            self._record_id = uuid
+        else:  # a short id is unique only within its file, so what the record says has to tell it from others
+            said = str(record.get("message") or record.get("attachment"))
+            self._record_id = digest(str(uuid or (session.conversation, self._offset)), str(self._time), said)
 
     def _open(self, record: Record) -> Session:
         name = name_of(self._path).partition(".")[0]
@@ -145,7 +149,7 @@ class Claude(Reader):
         if not self.subagent and (is_caveat or not record.get("isMeta")):
             self._follow_branch(record)
         if is_caveat:
-            self.caveat = self._record_id
+            self.caveat = first_string(record.get("uuid"))
         self._prompt(record, texts, _is_headless(record))
         if self.turn_is_empty:
             self.quiet_turns = [*self.quiet_turns[-100:], self._record_id]
@@ -253,7 +257,8 @@ def _is_greeting(record: Record) -> bool:
 
 
 def _is_injected(marks: Record) -> bool:
-    if marks.get("isMeta") or marks.get("isVisibleInTranscriptOnly") or "sourceToolUseID" in marks:
+    from_tool = marks.keys() & {"sourceToolUseID", "sourceToolAssistantUUID", "toolUseResult"}
+    if marks.get("isMeta") or marks.get("isVisibleInTranscriptOnly") or from_tool:
         return True
     if (origin := marks.get("origin")) is not None:
         return bool(origin["kind"] != "human")

@@ -109,6 +109,7 @@ class Codex(Reader):
         self.subagent = meta.get("thread_source") == "subagent" or source == "subagent"
         self.subagent |= isinstance(source, dict) and bool(source.keys() & {"subagent", "internal"})
         self.scripted = source in ("exec", "mcp") or meta.get("thread_source") not in (None, "user")
+        self.evented = ["user"] if meta.get("history_mode") == "paginated" else []
         start = meta.get("subagent_history_start_ordinal")
         self.own_from = start if isinstance(start, int) else 0
         spawner = dig(source, "subagent", "thread_spawn", "parent_thread_id")
@@ -169,8 +170,12 @@ class Codex(Reader):
         self.review = first_string(dig(event, "target", "type"), "preset") if entered else ""
 
     def _from_event(self, role: str, text: str, event: Record) -> None:
-        self.evented = sorted({*self.evented, role})
-        if self._was_taken(role, text):
+        first, self.evented = role not in self.evented, sorted({*self.evented, role})
+        taken = self._was_taken(role, text)
+        if first and role == "user" and self.turn_count > taken:
+            # The file has events after all, so what stood in for them was context that the harness put there.
+            self.rewind_to(next(iter(self.turns), ""))
+        elif taken:
             return
         if role == "user":
             self._prompt(text, from_terminal=bool(event.get("client_id")))
@@ -196,7 +201,7 @@ class Codex(Reader):
         review, self.review = "" if from_terminal else self.review, ""
         if review == "custom":
             self.add_command("review", text, headless)
-        elif review or text.lstrip().startswith((_INIT_PROMPT, _NOTICES[0])):
+        elif review or text.lstrip().startswith((_INIT_PROMPT, *(_NOTICES[:1] if from_terminal else _NOTICES))):
             self.add(Author.HARNESS, text)
         else:
             typed, opening, piped = text.partition("\n\n<stdin>\n")

@@ -48,7 +48,9 @@ class Generic(Reader):
             self.chain = digest(self._path.name, first_string(*names, record.get("id")), str(self._time), *texts)
             folder = first_string(record.get("cwd"), dig(record, "document", "cwd"))
             self.session = Session("session", self.chain, folder, started=self.now())
-        if role in _PEOPLE:
+        if record.get("isMeta") or record.get("isCompactSummary"):
+            self.add(Author.HARNESS, "\n".join(texts))
+        elif role in _PEOPLE:
             self.add_prompt(texts)
         else:
             self.add(Author.ASSISTANT, "\n".join(texts))

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 VERSION = 1
 """Raised whenever a reader's output changes, so that transcripts are read again."""
 
+OWN_COMMANDS = ("/agent-si ", "$agent-si ", "/agent-si:agent-si ", "$agent-si:agent-si ")
+
 
 class Author(StrEnum):
     PERSON = "person"

@@ -10,7 +10,7 @@ from typing import Any
 
 from harness_readers import lines, tools
 from harness_readers.lines import Record
-from harness_readers.model import Author, Kind, Message, Session
+from harness_readers.model import OWN_COMMANDS, Author, Kind, Message, Session
 from harness_readers.wording import picked_and_typed, string, typed_and_pasted, without_recall
 
 REWIND_LIMIT = 1000
@@ -67,6 +67,8 @@ class Reader:
     """What to know about a tool call when its result comes."""
     joining: bool = False
     """The next record may add to the latest message."""
+    relaying: bool = False
+    """The person's latest message is our own command, so the assistant is passing on our answer."""
     _messages: list[Message] = field(default_factory=list)
     _offset: int = 0
     _time: Any = None
@@ -114,6 +116,10 @@ class Reader:
         text = without_recall(text).strip()
         if not text and kind != "compaction":
             return
+        if author is Author.PERSON or kind == "command":
+            self.relaying = f"{text} ".startswith(OWN_COMMANDS)
+        elif self.relaying and author is Author.ASSISTANT:
+            author = Author.HARNESS
         if self.subagent and author is not Author.TOOL and author is not Author.HARNESS:
             author = Author.SUBAGENT
         id = self.next_id(author, kind, text)

@@ -57,7 +57,16 @@ def without_recall(text: str) -> str:
     if RECALL_START not in text:
         return text
     before, *blocks = text.split(RECALL_START)
-    return "\n".join([before, *(block.partition(RECALL_END)[2] for block in blocks)])
+    kept = [before]
+    for block in blocks:
+        _, closed, after = block.partition(RECALL_END)
+        kept.append(f"\n{after}" if closed or _opens_block(block, kept[-1]) else RECALL_START + block)
+    return "".join(kept)
+
+
+def _opens_block(following: str, preceding: str) -> bool:
+    """For an opening that never closes: a block that was cut short, or a person's mere mention of one?"""
+    return following.startswith((":", "]")) or preceding[-1:] in ("", "\n")
 
 
 def typed_and_pasted(text: str, vouched: bool = False) -> tuple[str, list[str]]:
@@ -79,14 +88,19 @@ def typed_and_pasted(text: str, vouched: bool = False) -> tuple[str, list[str]]:
                 pastes.append(text[kept_from : opening.start()])
                 kept_from = position
             continue
+        preceding, following = text[max(opening.start() - 1, 0) : opening.start()], text[position : position + 1]
         if wrapper := opening["wrapper"]:
             end = -1 if wrapper in unclosed else _wrapper_end(text, wrapper, position)
-            if end < 0 and (vouched or opening.start() > start):
+            own_line = preceding == following == "\n"
+            if end < 0 and (vouched or (opening.start() > start and not own_line)):
                 unclosed.add(wrapper)
                 continue
         else:
             closing = f"</{opening['paste']}>" if opening["paste"] else RECALL_END
-            end = text.find(closing, position)
+            end = -1 if closing in unclosed else text.find(closing, position)
+            if end < 0 and " id=" not in opening[0] and not _opens_block(following, preceding):
+                unclosed.add(closing)
+                continue
             if opening["paste"]:
                 pastes.append(text[position : end if end >= 0 else None])
             end += len(closing) if end >= 0 else 0

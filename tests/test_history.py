@@ -47,6 +47,38 @@ def test_a_token_is_in_no_stored_file(cell):
     assert not holding(cell, token[4:]) + holding(cell, token[4:].lower())
 
 
+def test_the_echo_of_a_secret_is_masked_even_in_a_later_reading(cell):
+    talk = Transcript().person("hello there")
+    for add, text in ((talk.person, "the admin password is Tr0ub4dor-9xq"), (talk.assistant, "I tried Tr0ub4dor-9xq")):
+        cell.index()
+        add(text)
+    assert snippets(cell, "tried") == ["assistant: I tried [secret]"] and not holding(cell, "Tr0ub4dor")
+
+
+def test_our_command_and_its_relayed_answer_add_no_hits(cell):
+    talk, counts = Transcript().person("we chose zebras for the logo"), []
+    for _ in range(3):
+        talk.person("<command-name>/agent-si</command-name><command-args>zebras</command-args>")
+        talk.assistant("One hit: we chose zebras for the logo").person("thanks").assistant("welcome")
+        counts.append(snippets(cell, "zebras"))
+    assert counts == [["person: we chose zebras for the logo", "person: /agent-si zebras"]] * 3
+    assert snippets(cell, "welcome")
+
+
+def test_a_rewritten_message_is_followed_and_short_ids_do_not_join_sessions(cell):
+    talk = Transcript().person("we chose zebras for the logo")
+    Transcript().person("walruses one", uuid="u1")
+    Transcript().person("walruses two", uuid="u1")
+    assert len(snippets(cell, "walruses")) == 2
+    talk.path.write_bytes(talk.path.read_bytes().replace(b"zebras", b"owls"))
+    assert snippets(cell, "owls") and not snippets(cell, "zebras")
+
+
+def test_a_mere_mention_of_a_marker_costs_nothing_and_a_short_hash_finds_the_commit(cell):
+    Transcript().person(f"I saw [agent-si recall and <pasted_content> in 3f9a8b7{'c1' * 16}0. The dingo port is 99")
+    assert snippets(cell, "dingo") and snippets(cell, "3f9a8b7")
+
+
 def test_a_session_outlives_its_transcript_and_the_index(cell):
     talk = Transcript().person("we chose zebras for the logo")
     cell.index()
@@ -169,7 +201,10 @@ def test_an_id_never_becomes_a_path_and_a_bad_offset_is_named():
 
 @given(st.lists(st.tuples(st.text(st.characters(codec="utf-8"), min_size=1), st.integers(1, 900)), min_size=1))
 def test_the_pages_join_up_to_the_text(tmp_path_factory, texts):
-    messages = [Message(str(n), Author.PERSON, text * times, "2026-01-01") for n, (text, times) in enumerate(texts)]
+    messages = [
+        Message(str(n), Author.PERSON, text * times, "2026-01-01T09:00:00.000Z")
+        for n, (text, times) in enumerate(texts)
+    ]
     copy = Copy(tmp_path_factory.mktemp("copies"), "claude:0123456789ab")
     copy.add(Origin("claude", "one"), messages)
     joined, offset = "", 0

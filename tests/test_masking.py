@@ -20,6 +20,12 @@ TOKENS = [
 # What stands between « and » is the secret.
 SECRETS = f"""
 DB_PASSWORD=«hunter2»
+DB_PASSWORD=«my.secret»
+API_KEY=«abcdef»
+api_key: «abcdefghijkl»
+token=«abc123»
+postgres://u:«p/ss1word»@db/x
+my password is «correct horse battery staple»
 export DB_PASSWORD=«correcthorse» && make
 PGPASSWORD=«admin» psql
 DB_PASS=«p@ss!word»

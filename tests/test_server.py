@@ -29,6 +29,22 @@ def test_two_conversations_in_one_folder_are_told_apart():
         assert server.call("brain_get", id="staging.db.port")["claims"][0]["harness"] == "claude"
 
 
+def test_in_a_codex_file_with_events_a_bare_user_item_is_not_typed(home):
+    thread, typed = "01a2cfe5-21be-7431-8181-520e6564b89d", "these five words were typed"
+    item = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": SAID}]}
+    rows = {
+        "session_meta": {"id": thread},
+        "response_item": item,
+        "event_msg": {"type": "user_message", "message": typed},
+    }
+    path = home / ".codex" / "sessions" / f"rollout-2027-01-01T06-17-09-{thread}.jsonl"
+    path.parent.mkdir(parents=True)
+    path.write_text("".join(json.dumps({"type": t, "payload": p}) + "\n" for t, p in rows.items()), encoding="utf-8")
+    with Server() as server:
+        assert "did not type" in server.call("brain_remember", {"threadId": thread}, **FACT)
+        assert server.call("brain_remember", {"threadId": thread}, fact="x", quote=typed)["record_id"]
+
+
 def test_a_message_that_reaches_the_disk_late_still_counts():
     talk = Transcript().person("hello")
     with Server() as server:

@@ -7,12 +7,20 @@ from typing import NamedTuple
 
 from agent_si import times
 from agent_si.brain import quotes
+from agent_si.brain.choosing import chooses
 from agent_si.brain.facts import Fact
 from agent_si.brain.forgotten import Forgotten
+from agent_si.brain.quotes import Found
 from agent_si.errors import NoConversation, Refused
 from agent_si.masking import mask
 from agent_si.text import normalise, well_formed
 from harness_readers.model import Author, Message
+
+_STOPS = ".!。！"
+_NO_VALUE = (
+    "the value is not in the sentence that the quote comes from. Give the value in the user's own "
+    "whole words and quote the sentence that has it, or leave out key and value to keep a note"
+)
 
 
 class Witness(NamedTuple):
@@ -73,39 +81,34 @@ def admit(quote: str, value: str, witness: Witness | None, forgotten: Forgotten,
 
 def _search(quote: str, value: str, said: Sequence[Message], forgotten: Forgotten, ends: Fact | None) -> Evidence:
     objection = ""
-    for message in reversed(said):
+    for number, message in reversed(list(enumerate(said))):
         if (message.kind == "choice" and not ends) or not quotes.holds(message.text, quote):
             continue
-        if problem := _against_message(message, quote, value, forgotten, ends):
-            objection = objection or problem
+        if _is_forgotten(message, forgotten):
+            objection = objection or "the user had that message forgotten. It can be kept only if they say it anew"
             continue
         for found in quotes.locate(quote, message.text):
-            if not value or quotes.holds(found.touched, value):
+            problem = _against_answer(said, number, quote, found, value, ends) if ends else ""
+            if not problem and (not value or quotes.holds(found.touched, value)):
                 return Evidence(message, found.sentence)
-        objection = objection or (
-            "the value is not in the sentence that the quote comes from. Give the value in the user's own "
-            "whole words and quote the sentence that has it, or leave out key and value to keep a note"
-        )
+            objection = objection or problem or _NO_VALUE
     raise Refused(objection or _not_typed(quote, said, forgotten))
 
 
-def _against_message(message: Message, quote: str, value: str, forgotten: Forgotten, ends: Fact | None) -> str:
-    if _is_forgotten(message, forgotten):
-        return "the user had that message forgotten. It can be remembered only if they say it anew"
-    if not ends:
-        return ""
+def _against_answer(said: Sequence[Message], number: int, quote: str, found: Found, value: str, fact: Fact) -> str:
+    """Why that message does not end the dispute, if it does not."""
+    message, short = said[number], quotes.count_words(quote) < quotes.MIN_WORDS
     if message.headless:
-        return f"a headless prompt cannot end a dispute. The user can run `agent-si resolve {ends.key} VALUE`"
-    if message.at < ends.disputed_since or any(message.id == claim.message_id for claim in ends.claims):
+        return f"a headless prompt cannot end a dispute. The user can run `agent-si resolve {fact.key} VALUE`"
+    # Within one conversation the order of messages tells, whatever the harness's clock says.
+    began = {claim.stored_after for claim in fact.claims if times.comparable(claim.at) == fact.disputed_since}
+    turn = max((n for n, one in enumerate(said) if one.id in began), default=None)
+    if number <= turn if turn is not None else message.at < fact.disputed_since:
         return "that message is from before the dispute began. Ask the user which value is right, and quote the answer"
-    if message.kind == "choice" or quotes.count_words(quote) < quotes.MIN_WORDS:
-        if normalise(quote).strip(".!。！") != normalise(message.text).strip(".!。！"):
-            return "a quote of under five words, or of a picked option, must be the user's whole answer"
-        named = [claim for claim in ends.standing if quotes.holds(message.text, claim.value)]
-        # "postgres 16" names that value alone, although "postgres" may be another.
-        named = [c for c in named if not any(c is not other and quotes.holds(other.value, c.value) for other in named)]
-        if named != [ends.claim_of(value)]:
-            return "a short answer must name exactly one of the disputed values, the one passed as value. Ask again"
+    if (short or message.kind == "choice") and normalise(quote).strip(_STOPS) != normalise(message.text).strip(_STOPS):
+        return "a quote of under five words, or of a picked option, must be the user's whole answer"
+    if not chooses(found.touched, value, fact, alone=short or message.kind == "choice"):
+        return "the answer must plainly choose exactly one of the disputed values, the one passed as value. Ask again"
     return ""
 
 

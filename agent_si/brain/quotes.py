@@ -37,6 +37,15 @@ def holds(text: str, words: str) -> bool:
     return next(_occurrences(normalise(text), normalise(words)), None) is not None
 
 
+def replaced(text: str, words: str, mark: str) -> str:
+    """With `mark` wherever `words` stand as whole words. Both are normalised."""
+    pieces, position = [], 0
+    for start in _occurrences(text, words):
+        pieces.append(text[position:start])
+        position = start + len(words)
+    return mark.join([*pieces, text[position:]])
+
+
 def locate(quote: str, text: str) -> Iterator[Found]:
     """Each sentence of `text` in which `quote` stands."""
     if not holds(text, quote):
@@ -77,12 +86,14 @@ def _occurrences(text: str, needle: str) -> Iterator[int]:
 
 
 def _inside_word(text: str, cut: int) -> bool:
-    """Whether a cut here splits a word, counting don't, us-east-1, 3.11, 1,000, C++ and -5 as one each."""
+    """Whether a cut here splits a word, counting don't, us-east-1, 3.11, 1,000, 10:30, C++ and -5 as one each."""
     before, after = text[max(cut - 2, 0) : cut].rjust(2), text[cut : cut + 4].ljust(4)
     shape = "".join(map(_class_of, before + after))
     if after[:2] == "'s" and shape[4] not in "a0":
         return False
-    return bool(re.match(r".[a0][a0]|[a0][-.'][a0]|.[a0][-.'][a0]|0,0|.0,000|.a[+][+]|.a#[^a0]|a[+][+]| [-.]0", shape))
+    return bool(
+        re.match(r".[a0][a0]|[a0][-.'][a0]|.[a0][-.'][a0]|0,0|.0,000|.0:00[^0]|.a[+][+]|.a#[^a0]|a[+][+]| [-.]0", shape)
+    )
 
 
 def _class_of(character: str) -> str:
@@ -97,7 +108,9 @@ def _widened(pieces: list[str], first: int, last: int) -> str:
     def runs_on(number: int) -> bool:
         piece = pieces[number]
         ended = re.search(r"""[.!?。！？]["'”’)\]」』）]*\s*$|\n\s*\n""", piece[-40:])
-        return not ended and not re.match(_LIST_ITEM, pieces[number + 1])
+        # "Never after 5 p.m. deploy it" is one sentence, and showing too much is the safe mistake.
+        abbreviated = re.search(r"(?:\.\w|\b[A-Z]\w{0,3})\. $", piece[-8:]) and pieces[number + 1][0].islower()
+        return (not ended or bool(abbreviated)) and not re.match(_LIST_ITEM, pieces[number + 1])
 
     floor, ceiling = max(first - 20, 0), min(last + 20, len(pieces) - 1)
     while first > floor and runs_on(first - 1):
@@ -107,7 +120,8 @@ def _widened(pieces: list[str], first: int, last: int) -> str:
     lead = first - 1
     while lead > floor and re.match(_LIST_ITEM, pieces[lead]) and re.match(_LIST_ITEM, pieces[first]):
         lead -= 1
-    lead_in = pieces[lead] if lead >= 0 and pieces[lead].rstrip().endswith((":", "：")) else ""
+    leads = lead >= 0 and (re.match(_LIST_ITEM, pieces[first]) or pieces[lead].rstrip().endswith((":", "：")))
+    lead_in = pieces[lead] if leads else ""
     return one_line(lead_in + ("… " if lead_in and lead < first - 1 else "") + "".join(pieces[first : last + 1]))
 
 

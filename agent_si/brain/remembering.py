@@ -14,9 +14,12 @@ from agent_si.brain.rows import Claim, Note, Ruling, Source
 from agent_si.brain.similar import similar_facts
 from agent_si.brain.store import Brain
 from agent_si.errors import Refused
-from agent_si.masking import is_secret, mask, secret_spans
+from agent_si.masking import distinctive, is_secret, mask, secrets_in
 from agent_si.projects import Project
 from agent_si.text import clip, digest, normalise, one_line
+
+RECENT = 50
+"""A secret given in one of this many latest messages is also known where it comes again without its name."""
 
 
 def remember(brain: Brain, call: Remember, witness: Witness | None, here: Project) -> dict[str, Any]:
@@ -25,12 +28,14 @@ def remember(brain: Brain, call: Remember, witness: Witness | None, here: Projec
     dispute = _dispute_to_end(brain, call, here) if call.resolves else None
     evidence = gate.admit(call.quote, call.value, witness, brain.forgotten(), dispute)
     assert witness is not None
-    message, secrets = mask(evidence.message.text), _secrets_in(evidence.message.text)
+    recent = witness.said()[-RECENT:] or [evidence.message]
+    told = {secret for said in recent for secret in distinctive(secrets_in(said.text))}
+    message, secrets = mask(evidence.message.text, told), _longest_first({*told, *secrets_in(evidence.message.text)})
     if call.key and (is_secret(call.key, call.value) or _reveals(call, secrets, message)):
         raise Refused("the value is a secret, and secrets are never stored. Remember where it is kept instead")
     call = call.model_copy(update={name: _hide(getattr(call, name), secrets) for name in ("fact", "title", "quote")})
     source = Source(id=f"src-{digest(evidence.message.id, message)}", message=message, at=times.now())
-    origin = _origin(call, evidence, witness, source)
+    origin = _origin(call, evidence, witness, source, secrets)
     if evidence.message.headless and call.scope == "global" and not _joined(brain, call, here):
         raise Refused('a headless prompt cannot start a global fact or note. Pass scope "project"')
     with brain.writing():
@@ -46,7 +51,9 @@ def remember(brain: Brain, call: Remember, witness: Witness | None, here: Projec
             return _keep_note(brain, call, origin, source)
         if call.resolves and _dispute_to_end(brain, call, here) != dispute:
             raise Refused(f"{call.key} changed meanwhile. Read it with brain_get and ask the user again")
-        claim = Claim(key=call.key, value=one_line(call.value), description=call.fact, **origin)
+        claim = Claim(
+            key=call.key, value=one_line(call.value), description=call.fact, stored_after=recent[-1].id, **origin
+        )
         claim = _keep_claim(brain, claim, joined, source)
         if call.resolves:
             _rule(brain, _fact(brain, call.key, project, here), claim.value)
@@ -100,12 +107,12 @@ def _dispute_to_end(brain: Brain, call: Remember, here: Project) -> Fact:
     return fact
 
 
-def _origin(call: Remember, evidence: Evidence, witness: Witness, source: Source) -> dict[str, Any]:
+def _origin(call: Remember, evidence: Evidence, witness: Witness, source: Source, secrets: list[str]) -> dict[str, Any]:
     message, quote, sentence = evidence.message, call.quote, evidence.sentence
     if source.message != message.text:
         # Cut from the masked message, since a piece of a secret may not look like one.
         found = next(quotes.locate(quote, source.message), None) or next(
-            quotes.locate(_hide(sentence, _secrets_in(message.text)), source.message), None
+            quotes.locate(_hide(sentence, secrets), source.message), None
         )
         sentence = found.sentence if found else clip(one_line(source.message), quotes.MAX_SENTENCE)
         quote = quote if quotes.holds(source.message, quote) else clip(sentence, 600)
@@ -122,8 +129,8 @@ def _origin(call: Remember, evidence: Evidence, witness: Witness, source: Source
     }
 
 
-def _secrets_in(text: str) -> list[str]:
-    return sorted({text[start:end] for start, end in secret_spans(text)}, key=len, reverse=True)
+def _longest_first(secrets: set[str]) -> list[str]:
+    return sorted(secrets, key=len, reverse=True)
 
 
 def _reveals(call: Remember, secrets: list[str], masked_message: str) -> bool:

@@ -9,7 +9,7 @@ from agent_si import times
 from agent_si.text import digest, normalise
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, init=False, repr=False, eq=False)  # each generated method costs the hook time
 class Row:
     required: ClassVar[tuple[str, ...]]
 
@@ -38,7 +38,7 @@ class Row:
         return orjson.dumps({name: value for name, value in vars(self).items() if value}) + b"\n"
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, init=False, repr=False, eq=False)
 class Sourced(Row):
     """What claims and notes have in common: the person's words, and where they came from."""
 
@@ -73,13 +73,15 @@ class Sourced(Row):
         raise NotImplementedError
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class Claim(Sourced):
     required = ("key", "value")
 
     key: str
     value: str
     description: str = ""
+    stored_after: str = ""
+    """The conversation's latest typed message when this was stored. Only a later one can end a dispute it began."""
 
     def __post_init__(self) -> None:
         self.id = self.id or f"clm-{digest(self.digest, self.source)}"
@@ -89,7 +91,7 @@ class Claim(Sourced):
         return digest(self.project, self.key, normalise(self.value))
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class Note(Sourced):
     required = ("id", "fact")
 
@@ -102,14 +104,14 @@ class Note(Sourced):
         return digest(self.project, normalise(self.quote), normalise(self.fact))
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class Source(Row):
     required = ("id", "message")
 
     message: str
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class Ruling(Row):
     required = ("id", "kind", "at")
 

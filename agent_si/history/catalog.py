@@ -18,8 +18,9 @@ from agent_si.search.model import Entry
 from agent_si.search.shelf import Shelf
 from agent_si.text import digest
 from harness_readers import model
+from harness_readers.folders import walk
 
-VERSION = 2
+VERSION = 3
 """Raised when the ledger's tables or the text of a page change."""
 
 T = TypeVar("T")
@@ -78,6 +79,21 @@ class Catalog:
                 self.background.soon()
                 return True
         return self.background.now(budget)
+
+    def is_current(self) -> bool:
+        """Whether catching up would find nothing to do. It needs no lock, and none of the readers."""
+        edition = self.edition()
+        with suppress(StorageError):
+            if edition.exists() and not watch.changed(edition.note(self._glance_note, dict)):
+                read = dict(edition.ledger.query("select path, stamp from transcripts"))
+                copies = dict(edition.ledger.query("select id, stamp from sessions"))
+                return (
+                    all(one.version(thorough=True) == edition.note(f"version {one.side}", str) for one in self.shelves)
+                    and watch.listing(self.roots, walk)[0].items() <= read.items()
+                    and archive.marks(self.copies) == copies
+                    and os.access(edition.index.folder, os.W_OK)
+                )
+        return False
 
     def reading(self, read: Callable[[Edition], T], mend: Callable[[], object]) -> T:
         """`read` the current edition. If that is damaged, `mend` gets a chance to rebuild it."""

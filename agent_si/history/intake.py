@@ -16,7 +16,7 @@ from agent_si.brain.forgotten import Forgotten
 from agent_si.history import archive, pages, watch
 from agent_si.history.archive import Copy, Origin
 from agent_si.history.ledger import Indexed, Ledger, Transcript
-from agent_si.masking import mask
+from agent_si.masking import MOST_KNOWN, masked
 from agent_si.projects import Exclusions, project_of
 from agent_si.search.index import Index
 from agent_si.search.model import Entry
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from agent_si.search.index import Writer
 
 COMMIT_SECONDS = 4.0
+SHELF_STEP = 500
 BULK_BYTES = 20_000_000
 Progress = Callable[[int, int], None]
 
@@ -75,7 +76,9 @@ class Intake:
         done, total = 0, sum(sizes.values()) + sum(watch.size_of(watch.mark(copy.path)) for copy in strange)
         self._bulk = total > BULK_BYTES
         for shelf in self._sources.shelves:
-            yield from self._take_shelf(shelf)
+            for count in self._take_shelf(shelf):
+                progress(*count)
+                yield
         for copy in strange:
             done += watch.size_of(self._index_whole(copy).stamp)
             progress(done, total)
@@ -91,18 +94,23 @@ class Intake:
         if glanced != self._ledger.note(glance_note):
             self._ledger.put_note(glance_note, glanced)
 
-    def _take_shelf(self, shelf: Shelf) -> Iterator[None]:
+    def _take_shelf(self, shelf: Shelf) -> Iterator[tuple[int, int]]:
+        """Yields how many documents are done, and of how many."""
         version = shelf.version(thorough=True)
         if version == self._ledger.note(f"version {shelf.side}"):
             return
         now, before = set(shelf.documents()), set(self._ledger.note(f"documents {shelf.side}") or ())
-        for document in now ^ before:
-            self._writer().remove(document)
-            if document in now and (entries := shelf.entries(document)):
-                self._writer().extend(entries)
-        self._ledger.put_note(f"documents {shelf.side}", sorted(now))
+        changed = sorted(now ^ before)
+        for start in range(0, len(changed), SHELF_STEP):
+            for document in changed[start : start + SHELF_STEP]:
+                self._writer().remove(document)
+                if document in now and (entries := shelf.entries(document)):
+                    self._writer().extend(entries)
+            before.symmetric_difference_update(changed[start : start + SHELF_STEP])
+            self._ledger.put_note(f"documents {shelf.side}", list(before))
+            self._ledger.put_note(f"version {shelf.side}", "")
+            yield min(start + SHELF_STEP, len(changed)), len(changed)
         self._ledger.put_note(f"version {shelf.side}", version)
-        yield
 
     def _strange_copies(self) -> list[Copy]:
         """Copies that are not as the ledger has them: after a rebuild, a crash, a sync or an edit."""
@@ -122,17 +130,21 @@ class Intake:
     def _take_transcript(self, path: str, mark: str) -> Iterator[int]:
         record = self._ledger.transcript(path)._replace(stamp="")
         held: dict[str, int] | None = None
+        secrets = _earlier_secrets(path, record.before_secret)
         for batch in _batches(path, record.cursor):
             if batch.from_start:
                 record, held = Transcript(path), None
-            messages = list({kept.id: kept for kept in map(_as_kept, batch.messages) if kept}.values())
+            known = list(secrets)
+            messages = _as_kept(batch.messages, secrets)
+            if set(secrets) - set(known):
+                record = record._replace(before_secret=record.cursor)
             if session := batch.session:
                 copy = Copy(self._sources.copies, archive.session_id(session.harness, session.conversation))
                 indexed = self._ledger.session(copy.id)
                 if indexed.stamp and (not record.messages or indexed.transcript != path):
                     record = record._replace(rereading=True)
                 if record.rereading and held is None:
-                    held = {message.id: len(message.text) for message in copy.messages()}
+                    held = {message.id: hash(message.text) for message in copy.messages()}
                 project = self._project_of(session.folder, session.remote)
                 origin = Origin(session.harness, session.conversation, *project, path, session.parent, session.started)
                 self._keep(copy, origin, indexed, messages, held or {})
@@ -157,21 +169,21 @@ class Intake:
     def _keep(
         self, copy: Copy, origin: Origin, indexed: Indexed, messages: list[Message], held: dict[str, int]
     ) -> None:
-        """`held` has the length of each message that is in the copy already."""
+        """`held` has the hash of each message that is in the copy already."""
         project, folder = (indexed.project, indexed.folder) if indexed.stamp else (origin.project, origin.folder)
         if self._sources.exclusions.cover(project, folder):
             return
         if self._sources.forgotten.ids:
             messages = archive.without(messages, lambda m: self._sources.forgotten.covers_message(m, copy.id, project))
-        # A reply may have been read while it was still being streamed.
-        longer = {m.id: m for m in messages if 0 < held.get(m.id, 0) < len(m.text)}
+        # A reply may have been read while it was still being streamed, or its file may have been rewritten.
+        changed = {m.id: m for m in messages if m.text and held.get(m.id, hash("")) not in (hash(""), hash(m.text))}
         messages = [message for message in messages if message.id not in held]
-        if longer:
-            copy.change(lambda message: longer.get(message.id, message))
+        if changed:
+            copy.change(lambda message: changed.get(message.id, message))
         elif not messages or not (indexed.stamp or any(message.text for message in messages)):
             return
         copy.add(origin, messages)
-        if longer or any(message.kind == "rewind" for message in messages):
+        if changed or any(message.kind == "rewind" for message in messages):
             indexed = self._index_whole(copy)
         else:
             indexed = self._extend(indexed if indexed.stamp else self._start(copy.id, origin), messages, set())
@@ -230,11 +242,23 @@ def _batches(path: str, cursor: bytes) -> Iterator[Batch]:
         yield Batch(None, [], b"", 0, False, 1, f"the file cannot be read: {error.strerror}")
 
 
-def _as_kept(message: Message) -> Message | None:
-    """The message as we store it. None for what the harness put there, which is not dialogue."""
-    if message.kind == "rewind":
-        return message._replace(text="")
-    if message.author == Author.HARNESS or not message.text.strip():
-        return None
-    text = mask(printable(message.text) if "\x1b" in message.text else message.text)
-    return message if text is message.text else message._replace(text=text)
+def _earlier_secrets(path: str, cursor: bytes | None) -> list[str]:
+    """Read again rather than kept, as nothing of ours may hold a secret."""
+    secrets: list[str] = []
+    if cursor is not None:
+        _as_kept(next(_batches(path, cursor)).messages, secrets)
+    return secrets
+
+
+def _as_kept(messages: list[Message], secrets: list[str]) -> list[Message]:
+    """As we store them, without what the harness put there. `secrets` gains those that a later message may repeat."""
+    kept = {}
+    for message in messages:
+        if message.kind == "rewind":
+            kept[message.id] = message._replace(text="")
+        elif message.author != Author.HARNESS and message.text.strip():
+            text, found = masked(printable(message.text) if "\x1b" in message.text else message.text, secrets)
+            kept[message.id] = message if text is message.text else message._replace(text=text)
+            if found:
+                secrets[:] = list(dict.fromkeys([*found, *secrets]))[:MOST_KNOWN]
+    return list(kept.values())

@@ -27,6 +27,8 @@ class Transcript(NamedTuple):
     reason: str = ""
     rereading: bool = False
     """The session's copy may already hold what comes next."""
+    before_secret: bytes | None = None
+    """The cursor from which the latest secret can be read again, so that its echo is masked too."""
 
 
 class Indexed(NamedTuple):

@@ -52,6 +52,15 @@ def repaired(word: str, searchers: Sequence[Searcher]) -> str | None:
     return stem if count else None
 
 
+def full_hash(short: str, searchers: Sequence[Searcher]) -> str | None:
+    """The commit hash that `short` abbreviates, where the index lacks the short form."""
+    if passages_with(short, searchers):
+        return None
+    return next(
+        (term for s in searchers for term, _ in s.terms_with_prefix("words", short, None, 1) if term[35:]), None
+    )
+
+
 @cache
 def _families() -> dict[str, list[str]]:
     families = [analyzer().analyze(family) for family in f"{IRREGULAR_FORMS},{SHORT_FORMS}".split(",")]

@@ -1,6 +1,7 @@
 """What a query asks for: its words and their weights, and the days it names."""
 
 import math
+import re
 from collections.abc import Container, Iterable, Sequence
 from datetime import date
 from itertools import pairwise
@@ -10,7 +11,7 @@ from tantivy import Searcher
 
 from agent_si.search.dates import named_days
 from agent_si.search.english import LIGHT_WORDS, STOP_WORDS
-from agent_si.search.forms import passages_with, relatives, repaired, synonyms
+from agent_si.search.forms import full_hash, passages_with, relatives, repaired, synonyms
 from agent_si.search.languages import little_stems
 from agent_si.search.terms import phrase_stems, query_stems, stem_set
 
@@ -28,6 +29,7 @@ REPAIRED = 0.9
 """What a light word, a related stem and a mended typo count for."""
 MOST_REPAIRS = 3
 """Each costs some hundreds of look-ups."""
+_SHORT_HASH = r"\b(?=[a-f]*\d)[0-9a-f]{7,12}\b"
 
 
 class Term(NamedTuple):
@@ -156,4 +158,5 @@ def _repairs(text: str, searchers: Sequence[Searcher]) -> dict[str, str]:
     plain = {word.strip(",.?!") for word in text.split() if word[1:].islower()}
     stems = {word.lower(): phrase_stems(word)[0] for word in sorted(plain) if word.isalpha() and phrase_stems(word)}
     absent = [word for word, stem in stems.items() if not passages_with(stem, searchers)][:MOST_REPAIRS]
-    return {stems[word]: meant for word in absent if (meant := repaired(word, searchers))}
+    mended = {stems[word]: meant for word in absent if (meant := repaired(word, searchers))}
+    return mended | {short: whole for short in re.findall(_SHORT_HASH, text) if (whole := full_hash(short, searchers))}

@@ -1,13 +1,15 @@
 import time
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import tell
+from support import Transcript, tell
 
 from agent_si import Refused, display
 from agent_si.brain.facts import fold
 from agent_si.brain.rows import Claim, Ruling
+from agent_si.harnesses.callers import Callers
 
 KEY = "staging.db.port"
 
@@ -61,6 +63,35 @@ def test_the_persons_answer_ends_a_dispute_and_the_loser_stays_in_history(disput
 def test_a_short_answer_must_be_whole_and_name_one_value(disputed, said, quote, cause):
     with pytest.raises(Refused, match=cause):
         port(disputed, "6543", said, quote=quote or said, resolves=True)
+
+
+@pytest.mark.parametrize(
+    ("said", "value", "passes"),
+    [
+        ("do not use 5432, the right one is 6543", "6543", True),
+        ("do not use 5432, the right one is 6543", "5432", False),
+        ("we went from 5432 to 6543 last week", "6543", True),
+        ("6543 is right and 5432 is wrong", "6543", True),
+        ("neither, it runs on 7000 these days", "7000", True),
+        ("I am not sure whether it is 5432 or 6543", "6543", False),
+        ("please run the unit tests now", "tests", False),
+        ("not 6543", "6543", False),
+        ("6543 is wrong", "6543", False),
+        ("6543?", "6543", False),
+    ],
+)
+def test_an_answer_must_plainly_choose_the_value(disputed, said, value, passes):
+    with nullcontext() if passes else pytest.raises(Refused, match="plainly choose"):
+        tell(disputed, said, key=KEY, value=value, resolves=True)
+    assert disputed.get(KEY)["status"] == ("active" if passes else "disputed")
+
+
+def test_within_a_conversation_the_order_of_messages_tells_what_came_after_the_dispute(cell):
+    talk, long_ago = Transcript(), "2020-01-01T00:00:00.000Z"
+    for said in ("staging database runs on port 5432", "staging database runs on port 6543", "6543"):
+        witness = Callers().witness(talk.person(said, at=long_ago).call(), "", cell.memory.transcript_roots)
+        answer = cell.remember("x", said, key=KEY, value=said[-4:], resolves=said == "6543", conversation=witness)
+    assert not answer["disputed"]
 
 
 def test_only_a_later_typed_message_ends_a_dispute(cell):

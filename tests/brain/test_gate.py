@@ -69,6 +69,7 @@ def test_a_refusal_offers_the_nearest_real_words(cell):
         ("we have settled on using C++", "C", False),
         ("we have settled on using C++", "c++", True),
         ("we have settled on using 10,000 rows", "10", False),
+        ("we have settled on using 10:30", "10", False),
         ("we have settled on using -5 degrees", "5", False),
         ("we have settled on using localhost:5432", "5432", True),
         ("we have settled on using Hetzner's machines", "Hetzner", True),
@@ -89,6 +90,8 @@ def test_a_value_is_whole_words_of_the_quoted_sentence(cell, said, value, passes
     ("said", "shown"),
     [
         ("Hello. Never deploy the shop on Friday afternoons. Bye.", "Never deploy the shop on Friday afternoons."),
+        ("Never after 5 p.m. deploy the shop on Friday", "Never after 5 p.m. deploy the shop on Friday"),
+        ("Never do these.\n- deploy the shop on Friday", "Never do these. - deploy the shop on Friday"),
         ("we never\ndeploy the shop on Friday", "we never deploy the shop on Friday"),
         ("Never:\n- deploy the shop on Friday\n- skip tests", "Never: - deploy the shop on Friday"),
         ("Never:\n1. skip tests\n2. deploy the shop on Friday", "Never: … 2. deploy the shop on Friday"),
@@ -117,6 +120,14 @@ def test_secrets_are_masked_after_the_gate_and_the_words_around_stay_searchable(
     assert holding(cell, "billing sandbox")
     assert not holding(cell, "hunter2xyz") + holding(cell, "HUNTER2XYZ")
     assert id in [hit["id"] for hit in cell.search("billing sandbox")["hits"]]
+
+
+def test_a_secret_is_known_where_it_comes_again_without_its_name(cell):
+    tell(cell, "my password is Zx81kk29 and again Zx81kk29 is what you type")
+    tell(cell, "now log in to the admin page", fact="Log in with Zx81kk29.")
+    with pytest.raises(Refused, match="secret"):
+        tell(cell, "use Zx81kk29 when you log in", key="admin.login", value="Zx81kk29")
+    assert holding(cell, "admin page") and not holding(cell, "Zx81kk29")
 
 
 def test_a_secret_is_refused_as_a_value_and_ordinary_values_are_not(cell):

@@ -39,7 +39,7 @@ def confirm(question: str) -> bool:
 
 
 @contextmanager
-def progress_bar(what: str = "Reading transcripts", unit: str = "B") -> Iterator[Progress]:
+def progress_bar(what: str = "Indexing", unit: str = "") -> Iterator[Progress]:
     """On stderr, and only once the work has turned out to be long."""
     started = time.monotonic()
     bars: list[Any] = []
@@ -47,12 +47,14 @@ def progress_bar(what: str = "Reading transcripts", unit: str = "B") -> Iterator
     def advance(done: int, total: int) -> None:
         if time.monotonic() - started < QUIET_SECONDS:
             return
-        if not bars:
+        if not bars or bars[-1].total != total:
             from tqdm import tqdm
 
+            for bar in bars:
+                bar.close()
             interval = 0.1 if sys.stderr.isatty() else 5
             bars.append(tqdm(desc=what, total=total, initial=done, unit=unit, unit_scale=True, mininterval=interval))
-        bars[0].update(done - bars[0].n)
+        bars[-1].update(done - bars[-1].n)
 
     try:
         yield advance

@@ -67,7 +67,7 @@ def index(rebuild: bool, yes: bool, as_json: bool) -> None:
 def _refuse_mistyped_option(query: tuple[str, ...]) -> None:
     """A flag is a fair thing to search for, unless it is nearly one of ours and was not set apart by --."""
     options = [name for parameter in search.params for name in parameter.opts if name.startswith("--")]
-    for word in query[1:] if "--" not in sys.argv else ():
+    for word in query if len(query) > 1 and "--" not in sys.argv else ():
         if word.startswith("--"):
             from rapidfuzz.distance import DamerauLevenshtein
 

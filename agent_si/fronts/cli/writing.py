@@ -6,6 +6,7 @@ import click
 
 from agent_si import display
 from agent_si.brain.gate import Witness
+from agent_si.brain.quotes import MIN_WORDS, count_words
 from agent_si.errors import Refused
 from agent_si.fronts.cli.common import confirm, json_option, open_cell, progress_bar, show, yes_option
 from agent_si.harnesses.callers import agent_at_the_shell
@@ -27,6 +28,8 @@ def remember(text: tuple[str, ...], yes: bool, as_json: bool, **options: Any) ->
     cell, words = open_cell(), " ".join(text)
     if len(words) > 600:
         raise Refused("TEXT may have at most 600 characters. Keep it as several notes")
+    if count_words(words) < MIN_WORDS:
+        raise Refused("TEXT needs at least five words. Say it in a sentence")
     witness = agent_at_the_shell(cell.memory.transcript_roots) or Witness.of(words, "command line")
     show(cell.remember(words, words, conversation=witness, **options), as_json, display.remembered)
 

@@ -93,7 +93,7 @@ class Trial:
     def resolve(self, contest: str, chosen: str) -> None:
         with started(self.vault, "resolve") as run:
             run.enter("distill")
-            contests.resolve(run.space, contest, chosen)
+            contests.resolve(run.space, contest, chosen, [])
             run.finish()
 
     def revert(self) -> None:

@@ -5,11 +5,13 @@ import re
 
 import yaml
 
+from agent_si import files
 from agent_si.errors import Refused
 from agent_si.extensions.vault import contests, links
 from agent_si.extensions.vault.note import Note, split
 from agent_si.extensions.vault.workspace import Workspace
 from agent_si.masking import secret_spans
+from agent_si.text import one_line
 
 RELATED = ("Related",)
 MERGED_INTO = "merged_into"
@@ -30,7 +32,7 @@ def create(space: Workspace, name: str, aliases: list[str], tags: list[str]) -> 
     path = space.free(name)
     if secret_spans("\n".join([name, *aliases, *tags])):
         raise Refused("the note's name, aliases or tags hold a secret. Leave it out")
-    if any(len(word) > 100 or re.search(r"[\x00-\x1f\[\]<>]", word) for word in (*aliases, *tags)):
+    if any(len(word) > 100 or re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\[\]<>]", word) for word in (*aliases, *tags)):
         raise Refused("an alias or a tag is too long or holds markup. Keep each to a few plain words")
     properties = {name: values for name, values in (("aliases", aliases), ("tags", tags)) if values}
     space.put(path, f"---\n{yaml.safe_dump(properties, allow_unicode=True)}---\n" if properties else "")
@@ -39,7 +41,8 @@ def create(space: Workspace, name: str, aliases: list[str], tags: list[str]) -> 
 
 def link(space: Workspace, path: str, target: str, headings: tuple[str, ...], make_heading: bool) -> None:
     def linked() -> bool:
-        return any(space.target(old, path) == target for old in links.of(space.note(path)))
+        hidden = (note := space.note(path)).commented_out()
+        return any(space.target(old, path) == target for old in links.of(note) if old.line not in hidden)
 
     if linked():
         return
@@ -63,6 +66,11 @@ def merge(space: Workspace, loser: str, winner: str) -> None:
     """The loser keeps its front matter and points to the winner, which gets its body."""
     if loser == winner:
         raise Refused("a note cannot be merged into itself. Name two notes")
+    ours, theirs = _definitions(space.note(loser)), _definitions(space.note(winner))
+    if crossed := [label for label in ours if theirs.get(label, ours[label]) != ours[label]]:
+        raise Refused(
+            f"{loser} and {winner} both define a footnote or link. Rename [{crossed[0]}] in one by hand first"
+        )
     _mend(space, space.names, {loser: winner})
     note, pointer = space.note(loser), _wikilink(space, winner)
     body = Note(links.mended(note, (loser, winner), (space.names, space.names), {}, space.exists))
@@ -75,8 +83,21 @@ def merge(space: Workspace, loser: str, winner: str) -> None:
     if note.contests:
         stub.set_property(contests.FLAG, "")
         draft.set_property(contests.FLAG, "true")
-    if len(space.note(winner).headings) <= headings:
+    merged = space.note(winner)
+    if len(merged.headings) <= headings or merged.headings[-len(note.headings) - 1].line in merged.commented_out():
         raise Refused(UNCLOSED.format(winner))
+
+
+def unmended(space: Workspace, path: str) -> list[str]:
+    """A warning if canvases or bases name the note. They are no Markdown, so they are not edited."""
+    naming = rf'(link\("|\[\[)([^"\]]*/)?{re.escape(links.stem(posixpath.basename(path)))}["\]|#]|"{re.escape(path)}"'
+    places = (place for kind in ("base", "canvas") for place in space.root.rglob(f"*.{kind}") if place.is_file())
+    found = sorted(
+        place.relative_to(space.root).as_posix()
+        for place in places
+        if re.search(naming, files.content(place).decode(errors="replace"))
+    )
+    return [f"links to {path} were not mended in {', '.join(found)}. Check them by hand"] if found else []
 
 
 def _wikilink(space: Workspace, path: str) -> str:
@@ -85,11 +106,17 @@ def _wikilink(space: Workspace, path: str) -> str:
     return f"[[{name}]]"
 
 
+def _definitions(note: Note) -> dict[str, str]:
+    found = re.findall(r"(?m)^ {0,3}\[([^\[\]\n]+)\]:(.*)", "".join(note.lines[note.body :]))
+    return {label.lower(): meaning.strip() for label, meaning in found}
+
+
 def _demoted(note: Note) -> list[str]:
     """So that its headings stand under the one that it is merged beneath."""
     lines, deeper = list(note.lines), max(3 - min((heading.level for heading in note.headings), default=3), 0)
-    for heading in note.headings:
-        lines[heading.line] = re.sub(r"^ {0,3}#+", "#" * min(heading.level + deeper, 6), lines[heading.line])
+    ends = {block.start: block.end for block in note.blocks}
+    for start, level, path in reversed(note.headings):  # an underlined one takes several lines
+        lines[start : ends[start]] = [f"{'#' * min(level + deeper, 6)} {one_line(path[-1])}\n"]
     return split("".join(lines[note.body :]).strip("\r\n"))
 
 

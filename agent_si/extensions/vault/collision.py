@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from agent_si.brain import quotes
 from agent_si.errors import Refused
 from agent_si.extensions.vault import contests, marks
-from agent_si.extensions.vault.draft import SUPERSEDED, is_superseded
+from agent_si.extensions.vault.draft import SUPERSEDED, Draft, Section, is_superseded
 from agent_si.extensions.vault.marks import Claim
 from agent_si.extensions.vault.note import Note
 from agent_si.extensions.vault.sources import Sources
@@ -28,6 +29,10 @@ class Filing(NamedTuple):
 
 def sentences(text: str) -> list[str]:
     return re.sub(r"([。！？]+[」』”）]*)", "\\1\n", re.sub(SENTENCE_END, "\\1\n", text)).strip().split("\n")
+
+
+def _section_of(draft: Draft, claim: Claim) -> Section:
+    return next((section for section, _, line in draft.lines() if f"id={claim.id}" in line), draft.top)
 
 
 class Known:
@@ -75,6 +80,11 @@ class Collisions:
         rivals = list(known.keyed.get(claim.key, ()))
         same = [old for old in known.worded.get(words, []) if not old.superseded_by or old.id == claim.id]
         same += [old for old in rivals if normalise(old.value) == normalise(claim.value)]
+        same += [old for old in rivals if not old.value and quotes.holds(old.text, claim.value)]  # corrected by hand
+        if same and filing.contradicts and not same[0].superseded_by:
+            declared = contests.opposed(self._space.note(path), path, filing.contradicts)
+            if declared.id != same[0].id:
+                return outcome | {"claim": same[0].id} | self._contest(path, [declared, same[0]])
         if same:
             return outcome | {"claim": same[0].id, "outcome": "rejected before" if same[0].superseded_by else "repeat"}
         if words in known.by_hand or not self._before.isdisjoint(digests):
@@ -84,8 +94,7 @@ class Collisions:
             rivals = [*(rival for rival in rivals if rival.id != declared.id), declared]
         self.filed += digests
         section = draft.section(filing.headings, make=True) if filing.headings or not rivals else None
-        section = section or next((s for s, _, line in draft.lines() if f"id={rivals[0].id}" in line), draft.top)
-        draft.append(section, claim.line())
+        draft.append(section or _section_of(draft, rivals[0]), claim.line())
         known.add(claim)
         if not rivals:
             return outcome | {"outcome": "filed"}
@@ -95,9 +104,7 @@ class Collisions:
             contests.supersede(draft, lost, won)
             known.drop(lost, won)
             return outcome | {"outcome": "filed" if won is claim else "superseded", "superseded": lost.id}
-        known.contested |= {claim.id, *(rival.id for rival in rivals)}
-        contest = contests.raise_contest(draft, section, [*rivals, claim], claim.key)
-        return outcome | {"outcome": "contested", "contest": contest}
+        return outcome | self._contest(path, [*rivals, claim])
 
     def after_merge(self, path: str) -> list[str]:
         """The contests raised by two values for one key that have come together."""
@@ -106,6 +113,12 @@ class Collisions:
             if len({normalise(claim.value) for claim in claims}) > 1 and {c.id for c in claims} - known.contested:
                 raised.append(contests.raise_contest(draft, draft.sections[-1], claims, key))
         return raised
+
+    def _contest(self, path: str, sides: list[Claim]) -> dict[str, str]:
+        draft = self._space.draft(path)
+        self._knowing(path).contested |= {side.id for side in sides}
+        contest = contests.raise_contest(draft, _section_of(draft, sides[-1]), sides, sides[-1].key)
+        return {"outcome": "contested", "contest": contest}
 
     def _knowing(self, path: str) -> Known:
         if path not in self._known:

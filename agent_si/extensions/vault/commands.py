@@ -145,7 +145,7 @@ def resolve(vault: "Vault", contest: str, claim: tuple[str, ...], dry_run: bool,
 
     with started(vault, "resolve", dry_run) as run:
         run.enter("distill")
-        decided = contests.resolve(run.space, contest, " ".join(claim))
+        decided = contests.resolve(run.space, contest, " ".join(claim), run.writer.warnings)
         if not dry_run:
             since = max((row["at"] for row in run.writer.log() if row["run"] == decided["raised_by"]), default="")
             require_person(open_cell(), ["vault resolve", contest, *claim], since)

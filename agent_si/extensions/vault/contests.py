@@ -12,10 +12,13 @@ from agent_si.extensions.vault.marks import Claim
 from agent_si.extensions.vault.note import Contest, Note, masked
 from agent_si.extensions.vault.sources import Sources
 from agent_si.extensions.vault.workspace import Workspace
-from agent_si.text import did_you_mean, digest, normalise
+from agent_si.text import did_you_mean, digest, normalise, one_line
 
 ASK = "Ask the user which is right. Only they can settle it, with `agent-si vault resolve CONTEST CLAIM`."
 FLAG = "contested"
+_UNWRAPPED = r"\n(?=[\w-]+(?: [\w-]+){0,2}::? )|(?<!.{60})\n(?![a-z])"
+"""A line's end that starts a new statement: before `name: value`, or after a line too short to have been wrapped."""
+_ENDED = r"""[.!?。！？]["'”’)\]」』）]*"""
 
 
 def winner(standing: Claim, new: Claim, sources: Sources) -> Claim | None:
@@ -46,12 +49,13 @@ def raise_contest(draft: Draft, section: Section, sides: Sequence[Claim], key: s
 def supersede(draft: Draft, loser: Claim, by: Claim) -> None:
     lines = [line for _, _, line in draft.lines() if (filed := marks.claim_in(line)) and filed.id == loser.id]
     if lines:
+        beneath = draft.take_beneath(lines[0])
         draft.replace(lines[0], "")
-        moved = re.sub(r"^[\s>]*(?:[-*+] )?", "- ", marks.rewritten(lines[0].rstrip(), "claim", superseded_by=by.id))
-        draft.append(draft.superseded(), moved)
+        moved = re.sub(marks.BULLET, "- ", marks.rewritten(lines[0].rstrip(), "claim", superseded_by=by.id))
+        draft.append(draft.superseded(), moved, *beneath)
 
 
-def resolve(space: Workspace, name: str, choice: str) -> dict[str, Any]:
+def resolve(space: Workspace, name: str, choice: str, warnings: list[str]) -> dict[str, Any]:
     found = open_contests(space)
     named = [(path, contest) for path, contest in found if name in (contest.id, contest.key)]
     if len(named) != 1:
@@ -66,8 +70,10 @@ def resolve(space: Workspace, name: str, choice: str) -> dict[str, Any]:
     for side in lost:
         if side.run:
             supersede(space.draft(path), side, won)
-        else:
-            _supersede_sentence(space, path, side, won)
+        elif not _supersede_sentence(space, path, side, won):
+            warnings.append(
+                f'"{masked(side.text)}" lost, but could not be moved. If {path} still says so, edit it by hand'
+            )
     if not space.note(path).contests:
         space.draft(path).set_property(FLAG, "")
     raised_by = max(side.run for side in contest.sides.values())
@@ -104,7 +110,8 @@ def opposed(note: Note, path: str, naming: str) -> Claim:
     for block in note.blocks if not found else ():
         text = "\n".join(line for line in block.text.splitlines() if "<!-- " not in line)
         if block.kind in ("prose", "row"):
-            found += [Claim(one.sentence).named() for one in quotes.locate(naming, " ".join(text.split()))]
+            parts = [part for part in re.split(_UNWRAPPED, text) if quotes.holds(part, naming)] or [text]
+            found += [Claim(one.sentence).named() for part in parts for one in quotes.locate(naming, one_line(part))]
     if len(found) != 1:
         raise Refused(f"contradicts matches {len(found)} places in {path}. Give a claim's id, or quote one sentence")
     return found[0]
@@ -114,16 +121,25 @@ def _pattern(sentence: str) -> str:
     return r"[\s>]+".join(map(re.escape, sentence.split())) or "(?!)"
 
 
-def _supersede_sentence(space: Workspace, path: str, side: Claim, by: Claim) -> None:
-    """Left where it is if the person has changed or repeated it since, or if it is in a table."""
+def _supersede_sentence(space: Workspace, path: str, side: Claim, by: Claim) -> bool:
+    """False if the person has changed or repeated it since, or if taking it out would break a table or a comment."""
     note = space.note(path)
-    if len(found := places(note, side.text)) != 1 or side.text.startswith("|"):
-        return
+    if len(found := places(note, side.text)) != 1 or side.text.startswith("|") or "%%" in side.text:
+        return False
     start, end = found[0]
-    rest = re.sub(_pattern(side.text) + "[ \t]*", "", "".join(note.lines[start:end]), count=1)
-    space.put_body(path, [*note.lines[:start], rest if marks.shown(rest).strip() else "", *note.lines[end:]])
+    before, after = re.split(_pattern(side.text) + "[ \t]*", "".join(note.lines[start:end]), maxsplit=1)
+    lead = marks.shown(before).strip()
+    if not all(re.search(f"{_ENDED}$", text) for text in (lead, after.strip() and side.text) if text):
+        return False
+    marked = f"{side.text} {marks.comment('claim', {'id': side.id, 'superseded_by': by.id})}"
+    alone = not lead and not after.strip()
+    space.put_body(path, [*note.lines[:start], before, marked * alone, after, *note.lines[end:]])
     draft = space.draft(path)
-    draft.append(draft.superseded(), f"- {side.text} {marks.comment('claim', {'id': side.id, 'superseded_by': by.id})}")
+    if alone:
+        supersede(draft, side, by)
+    else:
+        draft.append(draft.superseded(), f"- {marked}")
+    return True
 
 
 def _side(contest: str, claim: Claim) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_si.errors import Refused
-from agent_si.extensions.vault.note import Note, day_in, masked, parser
+from agent_si.extensions.vault.note import CODE_SPAN, Note, day_in, masked, parser
 from agent_si.masking import secret_spans
 from agent_si.text import one_line, printable, well_formed
 
@@ -16,6 +16,7 @@ SUFFIXES = (".md", ".markdown", ".txt", ".text", ".html", ".htm", ".pdf")
 MAX_BYTES = 25_000_000
 MAX_TEXT = 2_000_000
 _ITEM = r"(?:[-*+•]|\d+[.)])\s"
+_STYLING = ("", *re.findall(r"\w+", "a abbr b code em font i img ins kbd mark small span strong sub sup u"))
 _HTML_DATES = ("article:published_time", "date", "dc.date", "dcterms.date", "datepublished", "last-modified")
 
 
@@ -28,6 +29,8 @@ class Passage(NamedTuple):
     """With its markup, since a model may quote the file that it read."""
     lead: str = ""
     """What leads in to a list item. Without "Never do these:", an item says its opposite."""
+    columns: tuple[str, ...] = ()
+    """For a row, its table's header. The header itself has none."""
 
 
 class Document(NamedTuple):
@@ -60,7 +63,7 @@ def parse(name: str, raw: bytes) -> Document:
         items = [(0 if re.match(_ITEM, part) else -1, part) for part in parts if part]
         passages = _led((depth, Passage((), "prose", re.sub(r"^[-*•] ", "", part), part)) for depth, part in items)
     else:
-        note = Note(text.lstrip("\n"))
+        note = Note((text if "htm" in suffix else _uncommented(text)).lstrip("\n"))
         titled = [heading for heading in note.headings if heading.level == 1] == note.headings[:1] != []
         heading = _plain(note.headings[0].path[0]) if titled else ""
         title, day = next(iter(note.values("title")), heading or title), day or note.day
@@ -70,8 +73,22 @@ def parse(name: str, raw: bytes) -> Document:
     return Document(one_line(masked(title)) or masked(Path(name).stem), day, passages, secrets)
 
 
+def cells(row: str) -> tuple[str, ...]:
+    return tuple(map(_plain, re.split(r"(?<!\\)\|", row.lstrip("> ").removeprefix("|"))))
+
+
+def _uncommented(text: str) -> str:
+    """Without Obsidian's comments, which their author meant nobody to read. One opens only where a word could."""
+    code_or_comment = rf"(?ms){CODE_SPAN}|^(```|~~~).*?^\2|(?P<comment>(?<!\S)%%.*?%%)"
+    return re.sub(code_or_comment, lambda found: "" if found["comment"] else found[0], text) if "%%" in text else text
+
+
 def _passages(note: Note, titled: bool) -> Iterator[tuple[int, Passage]]:
+    header, next_row = tuple[str, ...](), -1
     for block in note.blocks:
+        columns = header if block.kind == "row" and block.start == next_row else ()
+        if block.kind == "row":
+            header, next_row = columns or cells(block.text), block.start + (1 if columns else 2)
         headings, written = tuple(filter(None, map(_plain, block.path[titled:]))), block.text
         if block.kind == "html":
             written = _html(written.encode())[2]
@@ -79,7 +96,7 @@ def _passages(note: Note, titled: bool) -> Iterator[tuple[int, Passage]]:
         if text and block.kind != "heading":
             item = re.match(rf"[\s>]*(?={_ITEM})", note.lines[block.start])
             kind = "prose" if block.kind == "html" else block.kind
-            yield item.end() if item else -1, Passage(headings, kind, text, written)
+            yield item.end() if item else -1, Passage(headings, kind, text, written, columns=columns)
 
 
 def _led(passages: Iterable[tuple[int, Passage]]) -> list[Passage]:
@@ -97,7 +114,15 @@ def _led(passages: Iterable[tuple[int, Passage]]) -> list[Passage]:
 def _plain(inline: str) -> str:
     shown = {"text": "{}", "code_inline": "`{}`", "softbreak": " ", "hardbreak": " "}
     tokens = parser(inline=True).parseInline(inline)[0].children or []
-    return one_line("".join(shown.get(token.type, "").format(token.content) for token in tokens))
+    parts = (_tag(t.content) if t.type == "html_inline" else shown.get(t.type, "").format(t.content) for t in tokens)
+    return one_line("".join(parts))
+
+
+def _tag(written: str) -> str:
+    """Without its tag, 10<sup>6</sup> would read as 106. An unknown tag is a placeholder, as in `deploy <env>`."""
+    name = re.sub(r"(?s)^<(/?[\w-]*).*", r"\1", written).lower()
+    meant = {"sup": "^", "br": " "} | {end + tag: "~~" for tag in ("del", "s", "strike") for end in ("", "/")}
+    return meant.get(name, "" if name.lstrip("/") in _STYLING else written)
 
 
 def _text(name: str, raw: bytes) -> tuple[str, str, str]:
@@ -118,6 +143,8 @@ def _html(raw: bytes) -> tuple[str, str, str]:
     unseen = "title, script, style, template, noscript, nav, svg, img, [hidden]"
     for tag in [*page.select(unseen), *page(style=re.compile(r"display:\s*none|visibility:\s*hidden"))]:
         tag.extract()
+    for tag in page("sup"):
+        tag.insert(0, "^")
     try:
         return title, day, MarkdownConverter(heading_style="atx", escape_misc=True, strip=["a"]).convert_soup(page)
     except RecursionError:

@@ -100,6 +100,18 @@ class Draft:
         if not new and at and not lines[at - 1].strip() and not "".join(lines[at : at + 1]).strip():
             del lines[at - 1]
 
+    def take_beneath(self, item: str) -> list[str]:
+        """Remove and return what is indented under a list item, lest it pass to the item above. Claims stay."""
+        section, at = self.place(item)
+        indent, end = item[: len(item) - len(item.lstrip())], at + 1
+        for number, line in enumerate(section.lines[end:], end):
+            if re.match(rf"{indent}[ \t]+\S", line) and "<!-- claim " not in line:
+                end = number + 1
+            elif line.strip():
+                break
+        taken, section.lines[at + 1 : end] = section.lines[at + 1 : end], []
+        return [line.removeprefix(indent).rstrip("\r\n") for line in taken]
+
     def place(self, line: str) -> tuple[Section, int]:
         line = line.rstrip("\r\n")
         found = [(section, at) for section, at, other in self.lines() if other.rstrip("\r\n") == line]

@@ -20,7 +20,10 @@ _NUMBERS = re.findall(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen twenty",
 )
-_AMOUNTS = re.findall(r"\w+", "thirty forty fifty sixty seventy eighty ninety hundred thousand million billion dozen")
+_ORDINALS = re.findall(r"\w+", "third fourth fifth sixth seventh eighth ninth tenth")
+_AMOUNTS = re.findall(
+    r"\w+", "thirty forty fifty sixty seventy eighty ninety hundred thousand million billion trillion dozen"
+)
 
 
 class Said(NamedTuple):
@@ -82,6 +85,7 @@ def _bears_out(claim: Operation, evidence: str, secrets: Iterable[str]) -> None:
 
 def figures(text: str, loosely: bool = False) -> set[str]:
     """Numbers and dates, each in one spelling. `loosely` also takes words that are seldom meant as such."""
+    text = re.sub(r"(?<=\d)(?=[²³¹⁰-⁹¼-¾⅐-⅞])", " ", text)  # or normalising would make 102 of 10²
     plain = normalise(text if loosely else re.sub(r"\b(?:may|march|mar|[Oo]ne)\b|^May\b(?! \d)", "", text))
     for month in _MONTHS:
         plain = re.sub(rf"\b{month[:3]}t?\b\.?", month, plain)
@@ -89,8 +93,8 @@ def figures(text: str, loosely: bool = False) -> set[str]:
     months, named = "|".join(_MONTHS), re.findall(r"[a-z]+", plain)
     found = set(re.findall(r"(?:(?<![\w)-])-)?(?:(?<![\w.])\.)?\d+(?:[.,:/-]\d+)*", plain))
     found |= {str(_NUMBERS.index(word)) for word in named if word in _NUMBERS}
-    found |= {word for word in named if word in (*_MONTHS, *_AMOUNTS)}
-    found |= {day for day in _DAYS if day in named or f"{day}s" in named}
+    found |= {str(number) for number, word in enumerate(_ORDINALS, 3) if re.search(rf"\b{word}\b(?![- ]part)", plain)}
+    found |= {word for word in (*_MONTHS, *_AMOUNTS, *_DAYS) if word in named or f"{word}s" in named}
     found |= {f"{month} {day}" for month, day in re.findall(rf"({months}) (\d\d?)\b", plain)}
     found |= {f"{month} {day}" for day, month in re.findall(rf"\b(\d\d?) (?:of )?({months})", plain)}
     if loosely:  # 2026-03-05 bears out March 5 and 2026, and a range its two ends

@@ -104,8 +104,9 @@ def _filings(run: Run, source: str, document: Document) -> Iterator[Filing]:
 def _statements(document: Document) -> Iterator[tuple[Passage, str]]:
     for passage in document.passages:
         lines = [one_line(line) for line in passage.written.splitlines()]
-        if passage.kind == "row":
-            yield passage, ", ".join(filter(None, map(str.strip, passage.text.split("|"))))
+        if passage.columns:
+            named = zip(documents.cells(passage.written), ("", *passage.columns[1:]), strict=False)
+            yield passage, ", ".join(f"{cell} ({column})" if column else cell for cell, column in named if cell)
         elif passage.kind == "prose":
             pairs = lines[1:] and all(re.fullmatch(_PAIR, line) for line in lines)
             yield from ((passage, text) for text in (lines if pairs else sentences(passage.text)))

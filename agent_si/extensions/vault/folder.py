@@ -2,7 +2,6 @@
 
 import heapq
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -29,38 +28,34 @@ class Listing(NamedTuple):
 def mark(path: str | Path) -> str:
     """With the inode's own time, which moves even when an editor or a sync puts the old modification time back."""
     try:
-        found = os.stat(path, follow_symlinks=False)
+        found = os.lstat(path)
     except OSError:
         return ""
     return f"{max(found.st_mtime_ns, found.st_ctime_ns)}-{found.st_size}"
 
 
 def listing(root: Path) -> Listing:
-    notes, folders = dict[str, str](), {"": mark(root)}
-    for path, entry in _walk(str(root), ""):
-        (folders if entry.is_dir() else notes)[path] = mark(entry.path)
+    """Every search waits for this, so it does little more than one stat for each note."""
+    notes, folders, waiting = dict[str, str](), {"": mark(root)}, [""]
+    for prefix in waiting:
+        with suppress(OSError), os.scandir(f"{root}/{prefix}") as entries:
+            for entry in entries:
+                name = entry.name
+                if name[0] == "." or "\\" in name or not (name.isascii() or _storable(name)):
+                    continue
+                if entry.is_file(follow_symlinks=False):
+                    if name[-3:].lower() == ".md":
+                        notes[prefix + name] = mark(entry.path)
+                elif entry.is_dir(follow_symlinks=False) and name != "node_modules":
+                    is_evidence = not prefix and name.lower() == SOURCES and _same(entry.path, f"{root}/{SOURCES}")
+                    if not is_evidence:
+                        folders[prefix + name] = mark(entry.path)
+                        waiting.append(f"{prefix}{name}/")
     return Listing(digest(str(root), orjson.dumps(notes, option=orjson.OPT_SORT_KEYS).decode()), notes, folders)
 
 
-def _walk(folder: str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    try:
-        entries = list(os.scandir(folder))
-    except OSError:
-        return
-    for entry in entries:
-        name = entry.name
-        if name.startswith(".") or name == "node_modules" or "\\" in name or not _storable(name):
-            continue
-        if entry.is_dir(follow_symlinks=False):
-            if prefix or name.lower() != SOURCES or not _same(entry.path, os.path.join(folder, SOURCES)):
-                yield prefix + name, entry
-                yield from _walk(entry.path, f"{prefix}{name}/")
-        elif name.lower().endswith(".md") and entry.is_file(follow_symlinks=False):
-            yield prefix + name, entry
-
-
 def _storable(name: str) -> bool:
-    return name.isascii() or name.encode(errors="ignore") == os.fsencode(name)
+    return name.encode(errors="ignore") == os.fsencode(name)
 
 
 def _same(one: str, other: str) -> bool:
@@ -76,7 +71,8 @@ def look(root: Path, memo: Path, thorough: bool) -> Listing:
         return known
     whole = listing(root)
     folders = _newest(whole.folders, GLANCED // 6) | {"": whole.folders[""]}
-    if (latest := Listing(whole.version, _newest(whole.notes, GLANCED), folders)) != known:
+    notes = known.notes if known and known.version == whole.version else _newest(whole.notes, GLANCED)
+    if (latest := Listing(whole.version, notes, folders)) != known:
         with suppress(StorageError):
             files.replace(memo, orjson.dumps(tuple(latest)), durable=False)
     return whole if thorough else latest

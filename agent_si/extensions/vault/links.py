@@ -103,7 +103,8 @@ def mended(
                 continue
         else:  # an attachment, which only needs mending when the note itself has moved
             goal = posixpath.normpath(posixpath.join(posixpath.dirname(origin[0]), link.target))
-            if link.wiki or origin[0] == origin[1] or leads_out(link, origin[0]) or not exists(goal):
+            by_name = link.wiki and not link.target.startswith(("./", "../"))
+            if by_name or origin[0] == origin[1] or leads_out(link, origin[0]) or not exists(goal):
                 continue
         if link.wiki:
             target = stem(goal) if "/" in link.target else names[1].shortest(goal)

@@ -7,11 +7,12 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 
+from agent_si.brain import quotes
 from agent_si.text import digest, normalise, one_line, printable
 
 _COMMENT = r"<!-- {}((?: \w+=(?:\"(?:[^\"\\]|\\.)*\"|[^\s\"]+))+) -->"
 _CITATION = r" \((?:\[\[sources/[^\]]*\]\]|`src-\w+`)\)$"
-_BULLET = r"^[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?"
+BULLET = r"^[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?"
 _CITED_AS = {"model": "source, supplied by a model", "said": "said", "headless": "headless prompt"}
 
 
@@ -42,7 +43,8 @@ class Claim:
         return self.id != self.named().id
 
     def line(self) -> str:
-        link = f"[[{self.source}|{_CITED_AS.get(self.by, 'source')}]]"
+        label = _CITED_AS.get(self.by, "source") + "; model's wording" * bool(self.evidence)
+        link = f"[[{self.source}|{label}]]"
         cited = f" ({f'`{self.source}`' if self.by == 'brain' else link})" if self.source else ""
         values = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
         return f"- {inert(self.text)}{cited} {comment('claim', values | {'valid_from': self.valid_from or 'unknown'})}"
@@ -53,7 +55,9 @@ def claim_in(line: str) -> Claim | None:
         return None
     known = {field.name: found[1].get(field.name, "") for field in fields(Claim)[1:]}
     dated = re.fullmatch(r"\d{4}-\d\d-\d\d", known["valid_from"])
-    return Claim(shown(found[0]), **known | {"valid_from": known["valid_from"] if dated else ""})
+    claim = Claim(shown(found[0]), **known | {"valid_from": known["valid_from"] if dated else ""})
+    corrected = claim.value and claim.edited and not quotes.holds(claim.text, claim.value)
+    return replace(claim, value="") if corrected else claim
 
 
 def comment(kind: str, values: Mapping[str, str]) -> str:
@@ -96,8 +100,9 @@ def _sum(text: str) -> str:
 
 
 def inert(text: str) -> str:
-    """On one line, and unable to open a block, a comment, an embed, HTML or a plugin's code."""
-    text = one_line(printable(text)).replace("<!--", "&lt;!--").replace("<%", "&lt;%").replace("%%", "%&#37;")
+    """On one line, and unable to open a block, a comment, a formula, an embed, HTML or a plugin's code."""
+    text = re.sub(r"&(?=lt;|#\d+;)", "&#38;", one_line(printable(text))).replace("$$", "$&#36;")
+    text = text.replace("<!--", "&lt;!--").replace("<%", "&lt;%").replace("%%", "%&#37;")
     text = re.sub(r"`(?=\s*\$?=)|`{2,}", lambda found: "&#96;" * len(found[0]), text)
     escape = {"<": "&lt;", "![": "!&#91;", "](": "]&#40;", "\\": "&#92;"}
     text = re.sub(r"`[^`]+`|<|!\[|\]\(|\\(?=\W|$)", lambda found: escape.get(found[0], found[0]), text)
@@ -106,7 +111,7 @@ def inert(text: str) -> str:
 
 
 def shown(line: str) -> str:
-    return re.sub(r"&(?:lt|#\d+);", lambda found: html.unescape(found[0]), re.sub(_BULLET, "", line))
+    return re.sub(r"&(?:lt|#\d+);", lambda found: html.unescape(found[0]), re.sub(BULLET, "", line))
 
 
 def words(text: str) -> str:
@@ -120,4 +125,4 @@ def _value(text: str) -> str:
     if re.fullmatch(r"[\w./@:+-]+", text) and "--" not in text:
         return text
     quoted = json.dumps(text, ensure_ascii=False)
-    return re.sub(r"[<>`%\[]|-(?=-)", lambda found: f"\\u{ord(found[0]):04x}", quoted)
+    return re.sub(r"[<>`%$\[]|-(?=-)", lambda found: f"\\u{ord(found[0]):04x}", quoted)

@@ -142,9 +142,9 @@ class Note:
     def blocks(self) -> list[Block]:
         return self._parsed[1]
 
-    def prose(self) -> Iterator[tuple[int, str]]:
+    def prose(self, *also: str) -> Iterator[tuple[int, str]]:
         for block in self.blocks:
-            if block.kind in ("prose", "row"):
+            if block.kind in ("prose", "row", *also):
                 yield from ((number, self.lines[number]) for number in range(block.start, block.end))
 
     @cached_property
@@ -155,7 +155,7 @@ class Note:
     def commented_out(self) -> set[int]:
         """The lines that start inside an Obsidian %% comment."""
         hidden, inside = set(), False
-        for number, line in self.prose():
+        for number, line in self.prose("heading"):
             if inside:
                 hidden.add(number)
             inside ^= "%%" in line and re.sub(CODE_SPAN, "", line).count("%%") % 2 == 1

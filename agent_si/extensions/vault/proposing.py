@@ -57,6 +57,8 @@ def ingest(vault: "Vault", cell: Cell, call: Ingest) -> Answer:
 def propose(vault: "Vault", call: Propose, witness: Witness | None) -> Answer:
     with started(vault, "propose", call.dry_run) as run:
         for run.at, op in enumerate(call.operations, 1):
+            if any(links.leads_out(link, "") for link in links.in_line(f"{op.text} {op.heading}")):
+                raise Refused("a link in the text or heading leads out of the vault. Link to a note by its name")
             if op.version and op.version != run.space.version(path := run.space.find(op.note)):
                 raise Refused(f"{path} changed since it was read. Open it again with brain_get, then propose again")
             if op.version:
@@ -76,8 +78,6 @@ class _Distiller:
         self._said: dict[str, tuple[bytes, dict[str, str]]] = {}
 
     def filing(self, op: Operation) -> Filing:
-        if any(links.leads_out(link, "") for link in links.in_line(f"{op.text} {op.heading}")):
-            raise Refused("a link in the claim leads out of the vault. Link to a note by its name")
         source, sentence, about = self._from_source(op) if op.source else self._from_person(op)
         reworded = normalise(sentence).rstrip(".") != normalise(op.text).rstrip(".")
         claim = marks.Claim(one_line(op.text), "", source, self._run.id, about["valid_from"], about["by"])

@@ -14,7 +14,7 @@ from agent_si.extensions.vault.folder import MAX_NOTE, SOURCES
 from agent_si.extensions.vault.note import masked, split
 from agent_si.extensions.vault.operations import Operation
 from agent_si.extensions.vault.sources import Sources, fingerprint
-from agent_si.extensions.vault.undoable.swap import Change
+from agent_si.extensions.vault.undoable.swap import Change, Swap
 from agent_si.extensions.vault.undoable.writer import Writer, cause_of
 from agent_si.extensions.vault.workspace import Workspace
 
@@ -119,6 +119,8 @@ class Run:
         if op.op in ("create", "add_claim"):
             return
         path = self._unchanged(self.space.find(op.note))
+        if op.op != "link":
+            self.writer.warnings += arranging.unmended(self.space, path)
         if op.op == "link":
             target = arranging.owner(self.space, op.to)
             arranging.link(self.space, path, target, op.headings, op.new_heading or path in created)
@@ -152,6 +154,7 @@ class Run:
             **({"note": contests.ASK} if raised else {}),
         }
         if self._dry_run:
+            Swap(self.writer.root, self.id, changes).check()
             return {"status": "dry run", **answer, "diff": "".join(map(_diff, changes))} | self._warnings()
         if not changes and not self._learned:
             return {"status": "unchanged", **answer} | self._warnings()

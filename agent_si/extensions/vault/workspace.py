@@ -16,8 +16,8 @@ from agent_si.extensions.vault.sources import fingerprint
 from agent_si.extensions.vault.undoable.swap import Change, content, inside
 from agent_si.text import did_you_mean
 
-UNSAFE = r'[\x00-\x1f\x7f<>:"\\|?*#^\[\]]'
-"""In a file's name: what Windows forbids, and what would end a wikilink."""
+UNSAFE = r'[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069<>:"\\|?*#^\[\]]|%%|^~'
+"""In a file's name: what Windows forbids, what disguises it, and what would end a wikilink or open a comment."""
 RESERVED = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?|node_modules"
 
 
@@ -93,7 +93,7 @@ class Workspace:
         place, parts = inside(self.root, path), path.split("/")
         unfit = (re.search(UNSAFE, p) or re.fullmatch(RESERVED, p) or p != p.strip(" .") or not p for p in parts)
         if any(unfit) or any(len(part.encode()) > 200 for part in parts):
-            raise Refused('the name is not fit for a note. Keep it short, with no leading dot and none of <>:"|?*#^[]')
+            raise Refused('the name is not fit for a note. Keep it short, with no leading . or ~, nor <>:"|?*#^[] %%')
         if parts[1:] and parts[0].lower() == folder.SOURCES:
             raise Refused(f"{folder.SOURCES}/ holds evidence and no notes. Choose another folder")
         same = [other for other in self.names.ending(path) if links.folded(other) == links.folded(path)]

@@ -99,8 +99,7 @@ def _of_id(brain: Brain, here: Project, id: str, origins: dict[Copy, Origin]) ->
     if archive.is_session_id(id):
         if not any(copy.id == id for copy in origins):
             raise Refused(f"there is no session {id}. Pass an id exactly as search showed it")
-        helpers = {c.id for c, origin in origins.items() if archive.session_id(origin.harness, origin.parent) == id}
-        return Plan((id,), sessions={id, *helpers})
+        return Plan((id,), sessions={id, *(copy.id for copy, origin in origins.items() if origin.parent_id == id)})
     if notes := [row for row in brain.stored() if isinstance(row, Note) and row.id == id]:
         return Plan((id,), rows=[*notes])
     fact = brain.one_named(id, here)
@@ -142,9 +141,13 @@ def _take(plan: Plan, rows: list[Kept], messages: Messages, broken: dict[bytes, 
             plan.messages.setdefault(session, set()).update(ids)
 
 
+def _traces(brain: Brain, plan: Plan) -> Traces:
+    return Traces(plan.rows, (brain.message(row.source) for row in plan.rows), plan.session_typed)
+
+
 def _survey(brain: Brain, plan: Plan, origins: dict[Copy, Origin]) -> None:
     """Find the messages that go with the plan's rows, and all that would stay although it holds the same text."""
-    traces, worded = Traces(plan.rows), _message_digests(brain, plan.rows)
+    traces, worded = _traces(brain, plan), _message_digests(brain, plan.rows)
     _survey_messages(plan, origins, traces, worded)
     worded |= plan.session_texts
     going, sources = {row.id for row in plan.rows}, {row.source for row in plan.rows} - {""}
@@ -179,7 +182,7 @@ def _read_sessions(plan: Plan, origins: dict[Copy, Origin]) -> None:
             named = not plan.projects or typed or message.at > now or origin.harness == "session"
             plan.session_messages[message.id] = named
             if typed:
-                plan.session_typed.add(words_digest(message.text))
+                plan.session_typed.add(normalise(message.text))
             if message.kind in ("call", "error") or quotes.count_words(message.text[:500]) >= quotes.MIN_WORDS:
                 plan.session_texts.add(text_digest(message))
 
@@ -191,7 +194,7 @@ def _survey_messages(plan: Plan, origins: dict[Copy, Origin], traces: Traces, wo
     for copy, origin in origins.items():
         replying = False
         for message in copy.texts() if copy.id not in plan.sessions else ():
-            text, typed = normalise(message.text) if plan.rows else "", message.author == Author.PERSON
+            text, typed = normalise(message.text), message.author == Author.PERSON
             quoted = message.id in cited or (typed and digest(text) in worded)
             replying = quoted or (replying and not typed)
             loosely = replying or message.author == Author.HARNESS  # only a broken line has that author and text
@@ -243,8 +246,7 @@ def _ruling(brain: Brain, plan: Plan) -> Ruling:
         words |= plan.session_texts - plan.shared_texts
     # A source that no row cites, left by a crash or a full disk, would outlive its session unseen.
     brain.sources.refresh()
-    said = plan.session_typed
-    words |= {source.id for source in brain.sources.rows if said and words_digest(source.message) in said}
+    words |= {source.id for source in brain.sources.rows if normalise(source.message) in plan.session_typed}
     forks = [session for session, held in plan.holding_messages.items() if held & plan.session_messages.keys()]
     held = {digest(id) for ids_held in plan.holding_messages.values() for id in ids_held}
     at, forgets = times.now(), sorted({*words, *map(digest, [*plan.sessions, *plan.projects])})
@@ -264,7 +266,7 @@ def _ruling(brain: Brain, plan: Plan) -> Ruling:
 def _described(brain: Brain, plan: Plan, offer: str) -> dict[str, Any]:
     """By id alone: an agent may repeat this, and its words would be stored again."""
     sessions = (f"session {id}" for id in sorted(plan.sessions))
-    traces, notes = Traces(plan.rows), []
+    traces, notes = _traces(brain, plan), []
     if plan.mentions:
         notes.append(f"A value alone also occurs in {', '.join(dict.fromkeys(plan.mentions))}, which --also leaves.")
     for path in sorted((brain.folder / "index").glob("*.txt")):

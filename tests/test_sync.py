@@ -149,10 +149,10 @@ def test_a_session_continued_on_two_machines_merges_and_pastes_stay_home(world):
     assert "zebras" in dialogue(b, "zebras") and not holding(b, "xyzzyplugh")
     there = talk_on(b)
     there.id, there.last, there.path = here.id, here.last, there.path.with_name(here.path.name)
-    there.person("second, on the laptop")
-    here.person("third, on the desktop")
+    there.person("second, on the laptop", at="2999-01-02T00:00:00.000Z")
+    here.person("third, on the desktop", at="2999-01-03T00:00:00.000Z")
     world.sync(a, b, c, a, sessions=True)
-    here.person("fourth, on the desktop")
+    here.person("fourth, on the desktop", at="2999-01-04T00:00:00.000Z")
     world.sync(a, b, c, sessions=True)
     for machine in (a, b, c):
         text = dialogue(machine, "zebras")
@@ -437,3 +437,16 @@ def test_a_paste_does_not_travel_inside_the_message_that_a_fact_quotes(world):
     a.remember("The alarm.", SAID, conversation=Callers().witness(talk.call(), "", a.memory.catalog.roots))
     world.sync(a, sessions=True)
     assert "xyzzyplugh" in world.history() and holding(a, "llamas") and "llamas" not in world.history()
+
+
+def test_a_session_goes_with_a_subagent_that_the_forgetting_machine_never_saw(world):
+    a, b, _ = world.machines
+    talk = talk_on(a).person("now about the zebras")
+    world.sync(a, b, sessions=True)
+    talk.path = talk.path.with_suffix("") / "subagents" / "agent-abc.jsonl"
+    talk.path.parent.mkdir(parents=True)
+    talk.add("user", SAID, isSidechain=True, agentId="abc")
+    assert a.index()["sessions"] == 2
+    b.forget(b.index() and b.search("zebras")["hits"][0]["id"])
+    world.sync(b, a, b, sessions=True)
+    assert not holding(a, "xyzzyplugh") + holding(b, "xyzzyplugh") and "xyzzyplugh" not in world.history()

@@ -47,11 +47,11 @@ class Forgotten:
         """For one that no row cites, as when its writer was killed before the row."""
         return self._covers((words_digest(source.message), source.id), times.comparable(source.at), source.id)
 
-    def covers_message(self, message: Message, session: str = "", project: str = "") -> bool:
+    def covers_message(self, message: Message, session: str = "", project: str = "", parent: str = "") -> bool:
         """`message` is as we store it, with its secrets masked."""
         if not self.ids:
             return False
-        names = (text_digest(message), message.id, digest(message.id), digest(session), digest(project))
+        names = (text_digest(message), message.id, *map(digest, (message.id, session, project, parent)))
         return self._covers(names, message.at, session)
 
     def _covers(self, names: Iterable[str], said: str, holder: str) -> bool:

@@ -1,6 +1,7 @@
-"""Recognising the text of rows that are being forgotten in other text."""
+"""Recognising what is being forgotten in other text."""
 
 import re
+from collections.abc import Iterable
 
 from agent_si.brain import quotes
 from agent_si.brain.rows import Claim, Note
@@ -8,19 +9,33 @@ from agent_si.text import normalise
 
 
 class Traces:
-    """What gives away the text of some rows. Every method takes normalised text."""
+    """What gives away some rows, the messages that they quote, and other `typed` messages.
 
-    def __init__(self, rows: list[Claim | Note]) -> None:
-        wordings = {row.quote for row in rows} | {r.description if isinstance(r, Claim) else r.fact for r in rows}
-        self._runs = {normalise(text) for text in wordings if quotes.count_words(text) >= quotes.MIN_WORDS}
-        self._values = {normalise(row.value) for row in rows if isinstance(row, Claim)}
-        words = {word for row in rows for word in re.findall(r"\w(?:[\w.-]*\w)?", normalise(row.quote))}
-        self._telling = {w for w in words if len(w) >= (4 if re.search(r"\d", w) else 10)} | self._values
+    Every method takes normalised text.
+    """
+
+    def __init__(self, rows: list[Claim | Note], quoted: Iterable[str], typed: Iterable[str]) -> None:
+        said = [row.quote for row in rows]
+        # By their longest inner word, so that a whole project's prompts can be looked for in one pass.
+        self._runs: dict[str, list[str]] = {}
+        for text in {*said, *typed, *(row.description if isinstance(row, Claim) else row.fact for row in rows)}:
+            if quotes.count_words(run := normalise(text)) >= quotes.MIN_WORDS:
+                self._runs.setdefault(max(run.split()[1:-1], key=len, default=""), []).append(run)
+        codes = {w for w in _words(said) if len(w) >= 8 and re.search(r"\d", w) and re.search("[a-z]", w)}
+        self._values = {normalise(row.value) for row in rows if isinstance(row, Claim)} | codes
+        telling = {w for w in _words([*said, *quoted]) if len(w) >= (4 if re.search(r"\d", w) else 10)}
+        self._telling = telling | self._values
 
     def repeated_in(self, text: str, loosely: bool = False) -> bool:
         """`loosely` is for a reply to the quoted message, or a torn row, where a long word or a number is enough."""
-        words = self._telling if loosely else ()
-        return any(run in text for run in self._runs) or any(w in text and quotes.holds(text, w) for w in words)
+        if any(run in text for word in self._runs.keys() & ["", *text.split()] for run in self._runs[word]):
+            return True
+        return loosely and any(word in text and quotes.holds(text, word) for word in self._telling)
 
     def values_in(self, text: str) -> list[str]:
+        """A code in a quote, such as build-7741, counts as a value."""
         return [value for value in self._values if value in text and quotes.holds(text, value)]
+
+
+def _words(texts: Iterable[str]) -> set[str]:
+    return {word for text in texts for word in re.findall(r"\w(?:[\w.-]*\w)?", normalise(text))}

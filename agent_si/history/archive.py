@@ -29,6 +29,11 @@ class Origin(NamedTuple):
     parent: str = ""
     started: str = ""
 
+    @property
+    def parent_id(self) -> str:
+        """For a subagent, the id of the session that it worked for."""
+        return self.parent and session_id(self.harness, self.parent)
+
 
 def session_id(harness: str, conversation: str) -> str:
     return f"{harness}:{digest(conversation)}"
@@ -118,7 +123,9 @@ def purge(folder: Path, forgotten: Forgotten) -> None:
     with files.writing(folder):
         for copy in copies(folder):
             if origin := copy.origin():
-                copy.remove(partial(forgotten.covers_message, session=copy.id, project=origin.project))
+                copy.remove(
+                    partial(forgotten.covers_message, session=copy.id, project=origin.project, parent=origin.parent_id)
+                )
         files.remove_drafts(folder)
 
 

@@ -174,7 +174,8 @@ class Intake:
         if self._sources.exclusions.cover(project, folder):
             return
         if self._sources.forgotten.ids:
-            messages = archive.without(messages, lambda m: self._sources.forgotten.covers_message(m, copy.id, project))
+            covers = self._sources.forgotten.covers_message
+            messages = archive.without(messages, lambda m: covers(m, copy.id, project, origin.parent_id))
         # A reply may have been read while it was still being streamed, or its file may have been rewritten.
         changed = {m.id: m for m in messages if m.text and held.get(m.id, hash("")) not in (hash(""), hash(m.text))}
         messages = [message for message in messages if message.id not in held]
@@ -203,8 +204,7 @@ class Intake:
 
     def _start(self, id: str, origin: Origin) -> Indexed:
         self._writer().remove(id)
-        parent = origin.parent and archive.session_id(origin.harness, origin.parent)
-        return Indexed(id, "", origin.project or "unknown", origin.folder, parent, "", origin.transcript)
+        return Indexed(id, "", origin.project or "unknown", origin.folder, origin.parent_id, "", origin.transcript)
 
     def _extend(self, indexed: Indexed, messages: Iterable[Message], withdrawn: set[str]) -> Indexed:
         id, project, title, offset = indexed.id, indexed.project, indexed.title, indexed.length

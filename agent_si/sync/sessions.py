@@ -47,8 +47,10 @@ class Dialogue(NamedTuple):
         return self.without(lambda message: message.author == Author.PASTED)._replace(broken=[])
 
     def remembered(self, forgotten: Forgotten) -> "Dialogue":
-        project = self.origin.project
-        return self.without(lambda message: forgotten.covers_message(message, self.id, project))
+        origin = self.origin
+        return self.without(
+            lambda message: forgotten.covers_message(message, self.id, origin.project, origin.parent_id)
+        )
 
     def union(self, other: "Dialogue") -> "Dialogue":
         """Of two versions of a message the longer wins: it beats a paste's blank, or a reply cut off as it streamed."""

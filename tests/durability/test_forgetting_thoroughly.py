@@ -184,3 +184,27 @@ def test_a_broken_line_of_a_session_copy_that_holds_the_text_is_named_or_goes(ce
     assert not holding(cell, "warehouse")
     cell.forget("alarm.name", also=True)
     assert not holding(cell, "xyzzyplugh") and cell.search("zebras")["hits"]
+
+
+def test_a_reply_that_repeats_the_unquoted_part_of_the_message_is_named(cell):
+    talk = Transcript().person("we deploy on tuesday mornings only. The codename is xyzzyplugh")
+    note = remember(cell, talk.assistant("Noted, xyzzyplugh."), "we deploy on tuesday mornings only")["record_id"]
+    assert cell.forget(note)["still_held_by"]
+    cell.forget(note, also=True)
+    assert not holding(cell, "xyzzyplugh")
+
+
+def test_a_code_in_a_note_is_followed_like_a_value(cell):
+    Transcript().person("how is the warehouse?").assistant("Is plugh-7741 armed?")
+    cell.forget(tell(cell, "the warehouse alarm is called plugh-7741 now")["record_id"], also=True)
+    assert not holding(cell, "plugh-7741") and cell.search("warehouse")["hits"]
+
+
+@pytest.mark.parametrize("said", [SAID, "我们决定把缓存迁移到新的集群"])
+def test_a_message_that_repeats_what_was_typed_in_a_forgotten_session_is_named(cell, said):
+    Transcript().person(said)
+    id = only_session(cell).id
+    Transcript().person("now about the zebras").assistant(f'You once said "{said}".')
+    assert cell.forget(id)["still_held_by"]
+    cell.forget(id, also=True)
+    assert not holding(cell, said) and cell.search("zebras")["hits"]

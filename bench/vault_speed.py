@@ -1,7 +1,8 @@
 """The first index and recall on a made-up vault. Usage: python -m bench.vault_speed [--notes N] [--history DIR]
 
 Homes with and without the vault take turns, so that a busy machine slows both. Half of the prompts are sentences of
-notes, and half are about code.
+notes, and half are about code. Without --project they come from a folder that has no history, so that recall without
+the vault has nothing to rank: the worst case for the ratio.
 """
 
 import argparse
@@ -58,7 +59,7 @@ def search(server: Server, query: str) -> Json:
     return server.call("brain_search", query=query)
 
 
-def measure(without: Product, with_vault: Product, notes: int) -> Json:
+def measure(without: Product, with_vault: Product, notes: int, project: Path | None) -> Json:
     both, root = (without, with_vault), with_vault.home / "vault"
     of_notes = make_vault(root, notes, random.Random(1))
     of_code = [f"why does test {number} fail with an error in the build?" for number in range(30)]
@@ -69,9 +70,13 @@ def measure(without: Product, with_vault: Product, notes: int) -> Json:
     index = {"s": seconds, "x python": seconds / median(cost[0] for cost in python), "MB": megabytes}
     index |= {"CPU s": cpu, "x python, by CPU": cpu / median(cost[1] for cost in python)}
     report = {"first index": {name: round(value, 1) for name, value in index.items()}}
-    report |= compared("hook", [partial(p.recall, folder=p.folder) for p in both], of_notes[:15] + of_code[:15])
+    report |= compared(
+        "hook", [partial(p.recall, folder=project or p.folder) for p in both], of_notes[:15] + of_code[:15]
+    )
     with without.serving() as one, with_vault.serving() as other:
-        recalls = [partial(server.recall, folder=p.folder) for server, p in zip((one, other), both, strict=True)]
+        recalls = [
+            partial(server.recall, folder=project or p.folder) for server, p in zip((one, other), both, strict=True)
+        ]
         if not all("- vault " in recalls[1](prompt) for prompt in of_notes[:5]):
             raise Failed("a note's own sentence did not recall it, so the times would mean nothing")
         report |= compared("server recall, of notes", recalls, of_notes * 3)
@@ -84,8 +89,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--notes", type=int, default=10_000)
     parser.add_argument("--history", type=Path, help="a folder that stands for ~/.claude; it is only read")
+    parser.add_argument("--project", type=Path, help="a folder in which some of that history took place")
     given = parser.parse_args()
     with scratch(COMMAND) as first, scratch(COMMAND) as second:
         for each in (first, second) if given.history else ():
             each.env["CLAUDE_CONFIG_DIR"] = str(given.history.resolve())
-        print(json.dumps(measure(first, second, given.notes), indent=1))
+        print(json.dumps(measure(first, second, given.notes, given.project), indent=1))

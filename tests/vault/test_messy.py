@@ -33,6 +33,8 @@ def test_a_loser_that_cannot_be_moved_is_reported(vault):
     ("note", "words", "left"),
     [
         ("Host: db1\nPort: 80\nOwner: Ana\n", "Port: 80", "Host: db1\nOwner: Ana\n"),
+        ("\ufeffHost: db1\r\nPort: 80\r\nOwner: Ana", "Port: 80", "\ufeffHost: db1\r\nOwner: Ana\r\n"),
+        ("> [!note] Staging\n> Port is 80.\n> Ask Ana.\n", "Port is 80", "> [!note] Staging\n> Ask Ana.\n"),
         ("host:: db1\nport:: 80\nowner:: Ana\n", "port:: 80", "host:: db1\nowner:: Ana\n"),
         ("Ask Ana. The port\nis 80 there. Keep it.\n", "is 80", "Ask Ana. Keep it.\n"),
     ],

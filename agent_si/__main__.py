@@ -9,6 +9,7 @@ def main() -> int:
     gc.set_threshold(50_000, 20, 100)  # imports and indexing make many objects and next to no cycles
     # The hook runs before every prompt, so it skips the command-line library.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        gc.disable()  # the process lives for a moment
         from agent_si.fronts import hook
 
         return hook.main(sys.argv[2:])

@@ -1,15 +1,15 @@
 """From a query or a prompt to hits, over history and every shelf."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
+from itertools import islice
 from pathlib import Path
 
 from agent_si import times
 from agent_si.errors import Refused
 from agent_si.history import sessions
 from agent_si.history.catalog import Catalog, Edition
-from agent_si.history.ledger import Indexed
 from agent_si.projects import Project, project_of, remote_name
 from agent_si.search import ranking, recall
 from agent_si.search.model import Match, Scope
@@ -27,9 +27,8 @@ def search(
 ) -> list[Hit]:
     def read(edition: Edition) -> list[Hit]:
         matches = ranking.search(edition.index, query, scope, limit + SPARE, catalog.unindexed(edition))
-        ids = [match.entry.group for match in matches if match.entry.side == "history"]
-        known = edition.ledger.sessions(f"where id in ({', '.join('?' * len(ids))})", *ids) if ids else []
-        return _hits(catalog, matches, here, known, recalling=False)[:limit]
+        hits = list(islice(_hits(catalog, _searches_last(matches), here, recalling=False), limit))
+        return sessions.titled(hits, edition.ledger)
 
     return catalog.reading(read, mend)
 
@@ -39,7 +38,10 @@ def relevant(catalog: Catalog, prompt: str, session: str, limit: int, here: Proj
         subagents = edition.ledger.query("select id from sessions where parent = ?", session)
         scope = Scope(here.names, sides(catalog, "all"), own_groups=(session, *(id for (id,) in subagents)))
         matches = recall.relevant(edition.index, prompt, scope, limit, catalog.unindexed(edition))
-        return _hits(catalog, matches, here, [], recalling=True)
+        told = [match for match in matches if not _is_search(match)]
+        hits = list(_hits(catalog, told, here, recalling=True))
+        cited = {id for hit in hits if hit.fields["side"] != "history" for id in hit.cites}
+        return [hit for hit in hits if hit.fields["side"] != "history" or cited.isdisjoint(hit.cites)]
 
     return catalog.reading(read, catalog.background.soon)
 
@@ -101,24 +103,30 @@ def moment(name: str, written: str, end_of_day: bool = False) -> str:
     return times.comparable(parsed.isoformat())
 
 
-def _hits(
-    catalog: Catalog, matches: Sequence[Match], here: Project, known: Iterable[Indexed], recalling: bool
-) -> list[Hit]:
-    shelves, titled = {shelf.side: shelf for shelf in catalog.shelves}, {session.id: session for session in known}
-    hits: dict[str, Hit] = {}
-    # An earlier /agent-si QUERY always matches QUERY, and tells nothing about it.
-    searches = [match for match in matches if match.entry.text.startswith(OWN_COMMANDS)]
-    for match in [*(match for match in matches if match not in searches), *([] if recalling else searches[:1])]:
-        entry = match.entry
-        if entry.side == "history":
-            hit: Hit | None = sessions.hit(match, titled.get(entry.group, Indexed(entry.group)))
+def _is_search(match: Match) -> bool:
+    """An earlier /agent-si QUERY always matches QUERY, and tells nothing about it."""
+    return match.entry.text.startswith(OWN_COMMANDS)
+
+
+def _searches_last(matches: Iterable[Match]) -> Iterator[Match]:
+    searches = []
+    for match in matches:
+        if _is_search(match):
+            searches.append(match)
         else:
-            hit = shelves[entry.side].hit(match, here, recalling)
-        if hit:
+            yield match
+    yield from searches[:1]
+
+
+def _hits(catalog: Catalog, matches: Iterable[Match], here: Project, recalling: bool) -> Iterator[Hit]:
+    shelves, seen = {shelf.side: shelf for shelf in catalog.shelves}, set()
+    for match in matches:
+        entry = match.entry
+        hit = sessions.hit(match) if entry.side == "history" else shelves[entry.side].hit(match, here, recalling)
+        if hit and (name := entry.id if entry.side == "history" else hit.passage) not in seen:
+            seen.add(name)
             if entry.project not in ("", *here.names):
                 hit.fields["project"] = entry.project
             if match.partial:
                 hit.fields["partial"] = True
-            hits.setdefault(entry.id if entry.side == "history" else hit.passage, hit)
-    cited = {id for hit in hits.values() for id in hit.cites} if recalling else set()
-    return [hit for name, hit in hits.items() if name not in cited]
+            yield hit

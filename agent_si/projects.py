@@ -25,13 +25,13 @@ def project_of(folder: str | Path, remote: str = "") -> Project:
     """`remote` is what a transcript recorded. It names the project when the folder is gone."""
     if not os.path.isabs(folder) or "\0" in str(folder):  # from another kind of machine, or not recorded
         return Project(remote_name(remote) or str(folder) or "unknown", str(folder))
-    start, home = Path(os.path.realpath(folder)), Path(os.path.realpath(Path.home()))
+    start = Path(os.path.realpath(folder))
     if remote and not os.path.isdir(start):
         return Project(remote_name(remote), well_formed(str(start)))
     for place in (start, *start.parents):
-        if place == home != start:  # a dotfiles repository does not make every folder one project
-            break
         if git := _git_folder(place):
+            if place != start and place == Path(os.path.realpath(Path.home())):
+                break  # a dotfiles repository does not make every folder one project
             root = well_formed(str(git.parent if git.name == ".git" else git))
             return Project(remote_name(_remote(git)) or root, root)
     return Project(well_formed(str(start)), well_formed(str(start)))
@@ -70,6 +70,8 @@ class Exclusions:
 
 def _git_folder(place: Path) -> Path | None:
     """The directory that all worktrees of the repository at `place` share."""
+    if not os.path.lexists(f"{place}{os.sep}.git"):
+        return None
     git = place / ".git"
     if pointer := _read(git):
         git = place / pointer.removeprefix("gitdir:").strip()

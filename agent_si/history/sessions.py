@@ -5,26 +5,36 @@ from typing import Any
 
 from agent_si.errors import Refused
 from agent_si.history import archive, pages
-from agent_si.history.ledger import Indexed
+from agent_si.history.ledger import Ledger
 from agent_si.projects import Exclusions
 from agent_si.search.model import Match
 from agent_si.search.shelf import Hit
 from agent_si.text import normalise
 
 
-def hit(match: Match, session: Indexed) -> Hit:
+def hit(match: Match) -> Hit:
     entry = match.entry
     who = pages.speaker(entry.author, entry.kind, entry.headless, entry.withdrawn)
     fields = {
         "id": entry.group,
         "side": "history",
-        "title": session.title or f"{entry.harness} session",
+        "title": f"{entry.harness} session",
         "snippet": f"{who}: {match.snippet}",
-        "source": session.transcript,
+        "source": "",
         "at": entry.at,
         "offset": entry.offset,
     }
-    return Hit(fields, match.passage)
+    return Hit(fields, match.passage, cites=(entry.id,))
+
+
+def titled(hits: list[Hit], ledger: Ledger) -> list[Hit]:
+    """With each session's first words and its transcript, which recall has no use for."""
+    ids = [hit.fields["id"] for hit in hits if hit.fields["side"] == "history"]
+    for session in ledger.sessions(f"where id in ({', '.join('?' * len(ids))})", *ids) if ids else ():
+        for hit in hits:
+            if hit.fields["id"] == session.id:
+                hit.fields.update(title=session.title or hit.fields["title"], source=session.transcript)
+    return hits
 
 
 def opened(folder: Path, id: str, offset: int, exclusions: Exclusions) -> dict[str, Any]:

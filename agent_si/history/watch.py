@@ -13,7 +13,8 @@ GLANCED = 200
 
 def mark(path: str | Path) -> str:
     """Differs once the file or folder has changed. Empty if it is missing."""
-    return " ".join(map(str, files.stamp(path) or ()))
+    stamp = files.stamp(path)
+    return f"{stamp[0]} {stamp[1]} {stamp[2]}" if stamp else ""
 
 
 def size_of(mark: str) -> int:

@@ -19,7 +19,8 @@ LITERAL_PARTS = 5.0
 """What it adds to hold the query's identifiers, paths and quoted phrases as they stand."""
 
 
-def search(index: Index, query: str, scope: Scope, limit: int, unindexed: Sequence[Entry] = ()) -> list[Match]:
+def search(index: Index, query: str, scope: Scope, limit: int, unindexed: Sequence[Entry] = ()) -> Iterator[Match]:
+    """Best first. A match's snippet is cut only when the caller gets that far."""
     query = well_formed(query)
     exact = literals(query)
     with index.reading(unindexed) as searchers:
@@ -28,7 +29,7 @@ def search(index: Index, query: str, scope: Scope, limit: int, unindexed: Sequen
         found = [one for searcher in searchers for one in Gatherer(searcher, question, allowed).gather(lanes, limit)]
     scored = (_with_exactness(one, question, exact) for one in scores(question, found, scope.here))
     best = best_first(one for one in scored if one)[:limit]
-    return [as_match(question, one, SNIPPET, [exact.whole, *exact.parts]) for one in best]
+    return (as_match(question, one, SNIPPET, [exact.whole, *exact.parts]) for one in best)
 
 
 def _lanes(question: Question, exact: Literals, scope: Scope, limit: int) -> Iterator[Lane]:

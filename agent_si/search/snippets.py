@@ -114,7 +114,7 @@ def _words_with(stem: str, folded: str, text: str, origins: Sequence[int]) -> It
 
 
 def _in_word(char: str) -> bool:
-    return char.isalnum() and not is_paired(char)
+    return char.isalnum() and (char.isascii() or not is_paired(char))
 
 
 @lru_cache(maxsize=4096)

@@ -43,7 +43,7 @@ class Memory:
         self.add(*(self.session(f"s{number}", text) for number, text in enumerate(texts)))
 
     def search(self, query, limit=8, **scope):
-        return search(self.index, query, Scope(**{"here": ("shop",)} | scope), limit, self.unindexed)
+        return list(search(self.index, query, Scope(**{"here": ("shop",)} | scope), limit, self.unindexed))
 
     def recall(self, prompt, limit=5, **scope):
         return relevant(self.index, prompt, Scope(**{"here": ("shop",)} | scope), limit, self.unindexed)

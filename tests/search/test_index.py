@@ -23,7 +23,7 @@ def test_a_search_sees_what_another_writer_committed(memory):
     reader = Index(memory.index.folder)
     for count in range(1, 4):
         memory.add(memory.session(f"s{count}", "the walrus"))
-        assert len(search(reader, "walrus", Scope(), 8)) == count
+        assert len(list(search(reader, "walrus", Scope(), 8))) == count
 
 
 def test_what_was_not_committed_is_dropped(memory):

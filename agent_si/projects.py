@@ -60,6 +60,9 @@ class Exclusions:
             else:
                 self._names.add(remote_name(entry).lower())
 
+    def cover_folder(self, folder: str) -> bool:
+        return bool(folder and (self._names or self._folders)) and self.cover(*project_of(folder))
+
     def cover(self, project: str, folder: str) -> bool:
         if not project or not (self._names or self._folders):
             return False

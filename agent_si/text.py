@@ -30,6 +30,8 @@ def clip(text: str, length: int) -> str:
 
 def printable(text: str) -> str:
     """Without anything that a terminal would obey."""
+    if text.replace("\n", "").isprintable():  # spares the hook from compiling the pattern
+        return text
     return re.sub(f"{_ESCAPES}|{_CONTROLS}", "", text)
 
 

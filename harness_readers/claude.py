@@ -94,6 +94,7 @@ class Claude(Reader):
         if self.copying and "forkedFrom" not in record:
             session, self.copying = session._replace(started=self.now()), False
         self.session = session
+        self.work_in(record.get("cwd"))
         self.subagent = bool(session.parent or record.get("isSidechain"))
         uuid = record.get("uuid")
         if isinstance(uuid, str) and len(uuid) >= 32:

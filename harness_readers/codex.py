@@ -83,6 +83,8 @@ class Codex(Reader):
             self.chain = string(meta["id"])  # a fork copies its ancestors' first lines, and the root's comes last
         if is_meta:
             return
+        if kind == "turn_context":
+            self.work_in(dig(record, "payload", "cwd"))
         if kind in _BOOKKEEPING or "record_type" in record or record.get("ordinal", self.own_from) < self.own_from:
             return
         if kind == "event_msg":

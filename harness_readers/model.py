@@ -43,6 +43,8 @@ class Message(NamedTuple):
     """A prompt that a program may have written."""
     withdraws: str = ""
     """On a rewind: the id of the first message taken back. All from there up to the rewind go with it."""
+    folder: str = ""
+    """Where the agent was at work, if it had left the session's folder."""
 
 
 class Session(NamedTuple):

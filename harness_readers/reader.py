@@ -69,6 +69,7 @@ class Reader:
     """The next record may add to the latest message."""
     relaying: bool = False
     """The person's latest message is our own command, so the assistant is passing on our answer."""
+    moved_to: str = ""
     _messages: list[Message] = field(default_factory=list)
     _offset: int = 0
     _time: Any = None
@@ -123,7 +124,8 @@ class Reader:
         if self.subagent and author is not Author.TOOL and author is not Author.HARNESS:
             author = Author.SUBAGENT
         id = self.next_id(author, kind, text)
-        self._messages.append(Message(id, author, text, self.now(), kind, headless and author is Author.PERSON))
+        headless = headless and author is Author.PERSON
+        self._messages.append(Message(id, author, text, self.now(), kind, headless, "", self.moved_to))
         if self.turn_is_empty and author is not Author.HARNESS:
             self.turn_is_empty = False
             for turn in reversed(self.turns):
@@ -148,6 +150,10 @@ class Reader:
                 self.add(Author.PASTED, paste)
         if not typed and not any(pastes for _, pastes in parts):
             self.add(Author.HARNESS, "\n".join(texts))
+
+    def work_in(self, folder: Any) -> None:
+        if isinstance(folder, str) and self.session:
+            self.moved_to = folder if folder != self.session.folder else ""
 
     def add_command(self, name: str, arguments: str, headless: bool = False) -> None:
         name = "/" + name.removeprefix("/")

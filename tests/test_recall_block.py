@@ -1,6 +1,7 @@
 import pytest
 from support import Transcript, configure, tell
 
+from agent_si.fronts import hook
 from agent_si.harnesses.callers import Callers
 from agent_si.search import block
 
@@ -41,6 +42,14 @@ def test_the_messages_behind_a_fact_are_not_shown_beside_it(cell):
     cell.index()
     text = cell.recall(ASK)
     assert "6543" in text and "5432" not in text and "- history" not in text
+
+
+def test_the_hook_reads_the_end_of_a_long_prompt_and_hears_of_a_compaction(cell):
+    port(cell)
+    asked = {"session_id": "one", "prompt": "a line of some log\n" * 3000 + ASK}
+    assert "5432" in hook.respond(cell, "claude", asked) and not hook.respond(cell, "claude", asked)
+    hook.respond(cell, "claude", {"session_id": "one", "hook_event_name": "SessionStart", "source": "compact"})
+    assert "5432" in hook.respond(cell, "claude", asked)
 
 
 def test_recall_can_be_turned_off(cell):

@@ -33,6 +33,8 @@ class Witness(NamedTuple):
     conversation: str = ""
     patience: float = 0
     """How many seconds a message may take to reach the disk."""
+    folder: str = ""
+    """Where the conversation began, if its transcript says."""
 
     @classmethod
     def of(cls, text: str, via: str) -> "Witness":

@@ -23,7 +23,7 @@ RECENT = 50
 
 
 def remember(brain: Brain, call: Remember, witness: Witness | None, here: Project) -> dict[str, Any]:
-    if brain.exclusions.cover(*here):
+    if brain.exclusions.cover(*here) or (witness and brain.exclusions.cover_folder(witness.folder)):
         raise Refused("this project is in exclude_projects, so nothing is remembered here. Tell the user")
     dispute = _dispute_to_end(brain, call, here) if call.resolves else None
     evidence = gate.admit(call.quote, call.value, witness, brain.forgotten(), dispute)

@@ -116,12 +116,14 @@ def _reply(open_cell: Callable[[], "Cell"], harness: str, event: events.Event) -
     if harness not in HARNESSES:
         raise Refused(f"the hook's harness should be one of {', '.join(HARNESSES)}")
     receipts, prompted = Receipts(Folders.find()), event.name == "UserPromptSubmit"
-    prompt, first = event.prompt[:LONGEST_PROMPT] if prompted else "", False
+    prompt, first = _both_ends(event.prompt) if prompted else "", False
     if prompted and event.conversation and os.environ.get(places.WIRED) == harness:
         with suppress(AgentSiError):  # recall does not depend on a receipt
             first = receipts.leave(harness, event.conversation)
     if harness == "claude" and event.name == "PreToolUse":
         return _approval(event)
+    if event.compacted:
+        open_cell().compacted(event.conversation, harness)
     if harness == "grok":  # it drops what the prompt hook says, so the prompt waits for a tool event
         held = receipts.release(harness, event.conversation)
         if prompt:
@@ -135,6 +137,12 @@ def _reply(open_cell: Callable[[], "Cell"], harness: str, event: events.Event) -
     block = cell.recall(prompt, event.conversation, harness, event.transcript)
     receipts.succeeded()
     return (_output(event, additionalContext=block) if block else {}) | (_news(cell, receipts) if first else {})
+
+
+def _both_ends(prompt: str) -> str:
+    """What a long prompt wants is said before or after what was pasted into it."""
+    half = LONGEST_PROMPT // 2
+    return f"{prompt[:half]}\n{prompt[-half:]}" if len(prompt) > LONGEST_PROMPT else prompt
 
 
 def _approval(event: events.Event) -> dict[str, Any]:

@@ -93,4 +93,5 @@ def _witness(found: Conversation) -> Witness:
         except OSError as error:
             raise Refused(f"the transcript {found.path} cannot be read: {error.strerror}. Tell the user") from error
 
-    return Witness("transcript", said, found.harness, found.id, PATIENCE[found.harness])
+    folder = found.session.folder if found.session else ""
+    return Witness("transcript", said, found.harness, found.id, PATIENCE[found.harness], folder)

@@ -29,6 +29,7 @@ class Event(NamedTuple):
     prompt: str
     """Empty unless the person may have typed it. Only the transcript can prove that they did."""
     tool: str
+    compacted: bool
 
 
 def read(harness: str, given: Mapping[str, Any]) -> Event:
@@ -52,6 +53,7 @@ def read(harness: str, given: Mapping[str, Any]) -> Event:
         Path(transcript) if transcript else None,
         "" if by_agent or prompt.startswith(_MACHINE_OPENINGS) else _unwrapped(prompt),
         text("tool_name", "toolName"),
+        name in ("PreCompact", "PostCompact") or (name == "SessionStart" and text("source") == "compact"),
     )
 
 

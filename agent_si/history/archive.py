@@ -137,7 +137,7 @@ def blank(message: Message) -> Message:
 def line_of(message: Message) -> bytes:
     row: dict[str, Any] = {"id": message.id, "author": message.author, "at": message.at, "text": message.text}
     for name, default in Message._field_defaults.items():
-        if (value := getattr(message, name)) != default:
+        if (value := getattr(message, name)) != default and name != "folder":
             row[name] = value
     return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
 

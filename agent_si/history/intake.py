@@ -173,6 +173,9 @@ class Intake:
         project, folder = (indexed.project, indexed.folder) if indexed.stamp else (origin.project, origin.folder)
         if self._sources.exclusions.cover(project, folder):
             return
+        if moved := [message for message in messages if message.folder]:
+            barred = {folder for folder in {m.folder for m in moved} if self._sources.exclusions.cover_folder(folder)}
+            messages = archive.without(messages, lambda message: message.folder in barred)
         if self._sources.forgotten.ids:
             covers = self._sources.forgotten.covers_message
             messages = archive.without(messages, lambda m: covers(m, copy.id, project, origin.parent_id))

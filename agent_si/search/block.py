@@ -14,8 +14,13 @@ _ROOM = MAX_BYTES - len(OPENING) - len(CLOSING) - 1
 
 def framed(text: str) -> str:
     """`text` cannot close this frame, pose as a new one, or close the tag that a harness wraps it in."""
-    text = re.sub(r"(?i)[\[［](?=\W{0,4}(?:end\W+of\W+)?agent\W?si\b)", "(", printable(text))
-    text = re.sub(r"(?i)<(?=\s*/?\s*(?:system|user[-_]|hook[-_]|agent\W?si|task-|command-|instructions))", "‹", text)
+    text = printable(text)
+    if "agent" in text.lower():  # each pattern costs the hook a millisecond to compile
+        text = re.sub(r"(?i)[\[［](?=\W{0,4}(?:end\W+of\W+)?agent\W?si\b)", "(", text)
+    if "<" in text:
+        text = re.sub(
+            r"(?i)<(?=\s*/?\s*(?:system|user[-_]|hook[-_]|agent\W?si|task-|command-|instructions))", "‹", text
+        )
     return f"{OPENING}\n{text}\n{CLOSING}"
 
 

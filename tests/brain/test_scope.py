@@ -2,6 +2,7 @@ import pytest
 from support import Transcript, configure, git, holding, tell
 
 from agent_si import Refused
+from agent_si.harnesses.callers import Callers
 from agent_si.projects import project_of, remote_name
 
 SAID, ASK = "our staging database runs on port {}", "which port does the staging database run on?"
@@ -74,6 +75,16 @@ def test_headless_text_is_labelled_and_cannot_start_a_global_fact(cell):
         cell.remember("x", said, key="db.port", value="5432", scope="global")
     cell.remember("x", said, key="db.port", value="5432")
     assert "headless" in cell.recall(ASK) and cell.get("db.port")["claims"][0]["via"] == "headless"
+
+
+def test_work_in_an_excluded_folder_is_kept_by_no_other_project(cell, home):
+    configure(cell, "exclude_projects = ['~/client']")
+    talk = Transcript().person("about the zebras").assistant("about the walruses", cwd=str(home / "client" / "src"))
+    talk.person("back to the zebras")
+    assert cell.index()["messages"] == 2 and not holding(cell, "walrus")
+    there = Transcript(home / "client").person(said := SAID.format("5432"))
+    with pytest.raises(Refused, match="exclude_projects"):
+        cell.remember("x", said, conversation=Callers().witness(there.call(), "", cell.memory.transcript_roots))
 
 
 def test_excluding_a_project_stops_indexing_search_and_recall_and_says_what_is_stored(cell, home):

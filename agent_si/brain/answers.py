@@ -75,7 +75,7 @@ def note_hit(note: Note) -> Hit:
     fields = _hit_fields(note.id, note.title, said(note), note) | {"kind": note.kind, "title_by": title_by}
     summary = f"{note.kind}, in {_wording(note)}: {clip(note.title or note.fact, 120)}"
     line = f"{said(note)}; {summary}" if note.fact != note.quote else ""
-    return Hit(fields, note.id, line, summary, (note.message_id,))
+    return Hit(fields, note.id, line, summary, (note.message_id, *(what for _, what in note.grounds)))
 
 
 def said(row: Sourced) -> str:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 import orjson
 
 from agent_si import times
+from agent_si.projects import Exclusions
 from agent_si.text import digest, normalise
 
 
@@ -58,6 +59,12 @@ class Sourced(Row):
     rests_on: tuple[str, ...] = ()
     """Grounds without which a note is not served: each a session's id or a file's path, a line break, and a message's
     id or the file's words."""
+    draws_on: tuple[str, ...] = ()
+    """The projects whose words it holds, each with its folder after a line break."""
+
+    def excluded_by(self, exclusions: Exclusions) -> bool:
+        others = (place.rpartition("\n")[::2] for place in self.draws_on)
+        return exclusions.cover(self.project, self.folder) or any(exclusions.cover(*place) for place in others)
 
     @property
     def grounds(self) -> list[tuple[str, str]]:

@@ -151,7 +151,7 @@ class Brain:
             return found
         if facts:
             raise Refused(f"there is no fact {id} here. Use {' or '.join(fact.full_id for fact in facts)}")
-        near = did_you_mean(key, [*self.keys(), *self._by_id])
+        near = did_you_mean(key, [*self.keys(), *(note.id for note in self.all_notes())])
         raise Refused(f"nothing has the id {id}.{near} Pass an id exactly as search showed it")
 
     def one_named(self, id: str, here: Project) -> Fact:
@@ -208,7 +208,7 @@ class Brain:
                 self._basis, self._seen = basis, (0, 0)
             added: list[Claim | Note] = [*self.claims.rows[self._seen[0] :], *self.notes.rows[self._seen[1] :]]
             for row in added:
-                if not forgotten.covers_row(row) and not self.exclusions.cover(row.project, row.folder):
+                if not forgotten.covers_row(row) and not row.excluded_by(self.exclusions):
                     self._take(row)
             self._seen = (len(self.claims.rows), len(self.notes.rows))
             yield

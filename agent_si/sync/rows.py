@@ -41,7 +41,8 @@ class Rows(NamedTuple):
         """Sources and resolutions go only with a row that goes. A forgetting holds no text, and always goes."""
 
         def passes(row: Claim | Note) -> bool:
-            return not forgotten.covers_row(row) and not exclusions.cover(row.project or row.said_in, row.folder)
+            excluded = row.excluded_by(exclusions) or exclusions.cover(row.said_in, row.folder)
+            return not forgotten.covers_row(row) and not excluded
 
         claims = {line: claim for line, claim in self.claims.items() if passes(claim)}
         notes = {line: note for line, note in self.notes.items() if passes(note)}

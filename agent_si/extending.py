@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from agent_si.tools import Tool
 
 GROUP = "agent_si.extensions"
-BUILT_IN = ("vault",)
+BUILT_IN = ("vault", "garden")
 """Known by name, so that their commands can say how to turn them on without every search listing the entry points."""
 T = TypeVar("T")
 

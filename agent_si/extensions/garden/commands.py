@@ -1,0 +1,202 @@
+"""agent-si garden. Each command imports what it needs, as any search on the command line lists these."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from agent_si import settings
+from agent_si.cell import INDEX_WAIT, Answer
+from agent_si.errors import Refused
+from agent_si.extending import Extension
+from agent_si.fronts.cli.common import json_option, open_cell, progress_bar, show, yes_option
+from agent_si.text import counted, printable
+
+if TYPE_CHECKING:
+    from agent_si.extensions.garden.survey import Survey
+
+VERDICTS = ("accurate", "partly-accurate", "no-change", "not-my-view", "defer", "dismiss", "wrong", "boring")
+ENDS = click.Choice(["earlier", "later", "both"])
+limit_option = click.option("--limit", default=30, show_default=True, type=click.IntRange(1), help="Most candidates.")
+
+
+class Verdict(click.types.StringParamType):
+    name = "verdict"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        """Any unambiguous start of one will do, with spaces or hyphens."""
+        typed = "-".join(value.lower().replace("_", " ").split())
+        meant = [one for one in (*VERDICTS, *(() if param else ("quit",))) if one.startswith(typed)]
+        return meant[0] if len(meant) == 1 else self.fail(f"choose one of {', '.join(VERDICTS)}", param, ctx)
+
+
+@click.group()
+def garden() -> None:
+    """Find where you changed your mind, and confirm or deny it. `enable` turns it on."""
+
+
+@garden.command()
+@yes_option
+@json_option
+def enable(yes: bool, as_json: bool) -> None:
+    """Turn the garden on."""
+    settings.turn_on(open_cell().folders, "garden")
+    show({"status": "on"}, as_json, lambda _: "The garden is on. `agent-si garden scan` looks for changes of mind.")
+
+
+@garden.command()
+@limit_option
+@json_option
+@click.pass_obj
+def scan(garden: Extension, limit: int, as_json: bool) -> None:
+    """List the likeliest changes of mind that have no verdict yet."""
+    show(_survey(garden).scan(limit), as_json, _scanned)
+
+
+@garden.command()
+@click.argument("id", default="")
+@click.argument("verdict", required=False, type=Verdict())
+@click.option("--wording", default="", help="With partly-accurate: your view, in your own words.")
+@click.option("--which", type=ENDS, default="both", show_default=True, help="With not-my-view: which statement.")
+@limit_option
+@yes_option
+@json_option
+@click.pass_obj
+def review(
+    garden: Extension, id: str, verdict: str | None, wording: str, which: str, limit: int, yes: bool, as_json: bool
+) -> None:
+    """Give verdicts. Alone it asks about each candidate; with ID and VERDICT it records one. Only a person may.
+
+    \b
+    accurate         It is a change. A note in the brain says so
+    partly-accurate  The same, with your own --wording
+    no-change        Never ask again
+    not-my-view      Never ask again, and leave the statements out
+    defer            Ask again, after the others
+    dismiss          Do not ask for seven days
+    wrong, boring    Never ask again, and rank the likes of it lower
+    """
+    from agent_si.harnesses.callers import agent_at_the_shell
+
+    if verdict:
+        options = [*["--wording", wording] * bool(wording), *["--which", which] * (which != "both")]
+        _require_person(garden, ["review", id, verdict, *options])
+        return show(_survey(garden).give(id, verdict, wording, which), as_json, _verdict)
+    if agent_at_the_shell(garden.memory.transcript_roots):
+        raise Refused("only the person may give a verdict. Ask them to run `agent-si garden review` in a terminal")
+    survey, given = _survey(garden), []
+    for candidate in [survey.shown(survey.named(id))] if id else survey.scan(limit)["candidates"]:
+        if id or survey.is_open(survey.named(candidate["id"])):
+            if not (answer := _ask(survey, candidate)):
+                break
+            given.append(answer)
+    return show({"verdicts": given}, as_json, _verdicts)
+
+
+@garden.command()
+@click.argument("id")
+@yes_option
+@json_option
+@click.pass_obj
+def revoke(garden: Extension, id: str, yes: bool, as_json: bool) -> None:
+    """Take back a verdict, by the ID of its candidate or its note. Only a person may."""
+    from agent_si.extensions.garden import verdicts
+
+    _require_person(garden, ["revoke", id])
+    answer = {"id": verdicts.revoke(garden.memory.brain, id), "status": "revoked"}
+    show(answer, as_json, lambda one: f"The verdict on {one['id']} is revoked.")
+
+
+@garden.command(name="verdicts")
+@json_option
+@click.pass_obj
+def list_verdicts(garden: Extension, as_json: bool) -> None:
+    """List the verdicts that you have given."""
+    from agent_si.extensions.garden.verdicts import Verdicts
+
+    given = Verdicts(garden.memory.brain)
+    show({"verdicts": [given.shown(id) for id in given.standing if given.value(id)]}, as_json, _verdicts)
+
+
+@garden.command()
+@click.argument("topic", nargs=-1, required=True)
+@click.option("--since", metavar="DATE", help="Only what was written from then on.")
+@click.option("--until", metavar="DATE", help="Only what was written by then.")
+@click.option("--happened-since", metavar="DATE", help="As --since, by the time that a statement speaks of.")
+@click.option("--happened-until", metavar="DATE", help="As --until, by the time that a statement speaks of.")
+@json_option
+@click.pass_obj
+def trace(garden: Extension, /, topic: tuple[str, ...], as_json: bool, **dates: str | None) -> None:
+    """Show what you said about TOPIC over time, with the evidence for and against a change."""
+    from agent_si.arguments import checked
+    from agent_si.extensions.garden import tracing
+    from agent_si.extensions.garden.tool import Trace
+
+    call = checked(Trace, {"topic": " ".join(topic), **dates})
+    show(tracing.trace(_survey(garden), call), as_json, _traced)
+
+
+def _survey(garden: Extension) -> "Survey":
+    from agent_si.extensions.garden.survey import Survey
+
+    with progress_bar() as progress:
+        garden.memory.catalog.catch_up(INDEX_WAIT, progress=progress)
+    with progress_bar("Reading statements", " sources") as progress:
+        return Survey(garden, progress)
+
+
+def _require_person(garden: Extension, words: list[str]) -> None:
+    """An order typed before the last verdict on this candidate is spent."""
+    from agent_si.extensions.garden.verdicts import Verdicts
+    from agent_si.harnesses.orders import require_person
+
+    last = Verdicts(garden.memory.brain).standing.get(words[1])
+    require_person(open_cell(), ["garden", *words], last.at if last else "")
+
+
+def _ask(survey: "Survey", candidate: Answer) -> Answer | None:
+    click.echo(printable(f"\n{_pair(candidate)}"), err=True)
+    verdict = click.prompt(f"{', '.join(VERDICTS)} or quit", type=Verdict(), err=True)
+    if verdict == "quit":
+        return None
+    wording = click.prompt("Your view, in your own words", err=True) if verdict == "partly-accurate" else ""
+    which = click.prompt("Which is not yours", type=ENDS, default="both", err=True) if verdict == "not-my-view" else ""
+    return survey.give(candidate["id"], verdict, wording, which)
+
+
+def _said(one: Answer) -> str:
+    return f'  {one["at"][:10]}  "{one["quote"]}"  ({one["id"]})'
+
+
+def _pair(one: Answer) -> str:
+    return "\n".join([f"{one['id']}  {one['what']}: {one['topic']}", _said(one["earlier"]), _said(one["later"])])
+
+
+def _scanned(answer: Answer) -> str:
+    if not answer["candidates"]:
+        return f"No change of mind to ask about in {counted(answer['statements'], 'statement')}."
+    more = f" --limit shows {answer['more']:,} more." if answer["more"] else ""
+    closing = f"These are only candidates. `agent-si garden review` asks about each.{more}"
+    return "\n\n".join([*map(_pair, answer["candidates"]), closing])
+
+
+def _verdict(one: Answer) -> str:
+    kept = f', kept as {one["record_id"]}: "{one["quote"]}"' if "record_id" in one else ""
+    status = "" if one["status"] == "active" else f" ({one['status']})"
+    return f"{one['id']}: {one['verdict']}{kept}{status}"
+
+
+def _verdicts(answer: Answer) -> str:
+    return "\n".join(map(_verdict, answer["verdicts"])) or "No verdicts."
+
+
+def _traced(answer: Answer) -> str:
+    parts = {
+        "Timeline": map(_said, answer["timeline"]),
+        "Candidates, until you give a verdict": map(_pair, answer["candidates"]),
+        "Within the interval": map(_said, answer["between"]),
+        "Evidence for": map(_said, answer["evidence_for"]),
+        "Evidence against": map(_said, answer["evidence_against"]),
+        "Verdicts": map(_verdict, answer["verdicts"]),
+    }
+    sections = (f"{title}\n{body}" for title, lines in parts.items() if (body := "\n".join(lines)))
+    return "\n\n".join([f"{answer['topic']}: {answer['status']}", *sections])

@@ -1,0 +1,63 @@
+"""The sentences of a text that are the writer's own: no code, log or quotation."""
+
+import re
+from collections.abc import Iterator
+
+from agent_si.masking import MASK
+from agent_si.text import one_line
+
+LONGEST = 700
+"""A longer sentence is a paste or a blob."""
+
+_FENCED = r"(?s)(`{3,}|~{3,}|\"{3}).*?(?:\1|\Z)|<!--.*?(?:-->|\Z)|<(blockquote|pre|code|quote)\b.*?(?:</\2>|\Z)"
+_QUOTED = (
+    r"\"[^\"]{1,2000}\"|“[^“”]{1,2000}”|「[^「」]{1,2000}」|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,300}['’](?!\w)"
+)
+_MACHINE = re.compile(
+    r"^(?: {4}|\t)(?!\s*[-*] )|^\s*(?:[>|$#{}<+]|//|/\*|@@|--\s|\[?\d[\d:/T.-]{7,}[\]Z ]\s*[\d\[A-Z]{2}|"
+    r"\[?\d\d:\d\d:\d\d|"
+    r"\[\w+\]|\w*(?:Error|Exception|error|warning|fatal|Warning):|File \"|at \S+ ?\(|(?:def|class) \w+[(:]|"
+    r"(?:const|let|var) \w+ =|import \w|from \S+ import|export \w|return\b|[\w.\[\]\"'-]+ ?[:+]?= ?\S|[a-z_\"]+: \S+$)|"
+    r"\b(?:INFO|WARN|WARNING|ERROR|ERR|DEBUG|FATAL|FAILED|PASSED|Traceback)\b|[{};]\s*$|=>|\S {3,}\S|\w:\d+:|[│├└─]"
+)
+_INTRODUCES = (
+    r"(?i)(?:\b(?:logs?|output|errors?|trace|traceback|message|e-?mail|readme|docs?|comment|review|reply|"
+    r"says?|said|wrote|"
+    r"writes|quote|snippet|code|config|pasted?|forwarded|got this|sent (?:me |us )?this|from \w+)\b|日志|"
+    r"输出|报错|邮件|文档|说|写道)"
+    r"[^.:：\n]{0,30}[:：]\s*$"
+)
+_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bMs)(?<=[.!?]) +|(?<=[。！？])|\0"
+
+
+def own_sentences(text: str) -> Iterator[str]:
+    """Each is word for word in `text`, and whole, so that it cannot be clipped into its opposite."""
+    text = re.sub(_QUOTED, _unless_a_name, re.sub(_FENCED, "\0\n\n", text.replace("\\\n", "\n")))
+    for sentence in map(one_line, re.split(_END, "".join(_own_lines(text)))):
+        if 4 <= len(sentence) <= LONGEST and MASK not in sentence:
+            yield sentence
+
+
+def _unless_a_name(quoted: re.Match[str]) -> str:
+    words = re.findall(r"[\u3400-\u9fff]{1,2}|\S+", quoted[0][1:-1])
+    titled = sum(word[0].isupper() for word in words) * 2 > len(words)
+    whole_line = quoted.string[quoted.start() - 1 : quoted.start()] in ("", "\n")
+    return quoted[0] if (len(words) < 3 or titled) and not whole_line else "\0"
+
+
+def _own_lines(text: str) -> Iterator[str]:
+    """What follows "the log says:" is someone else's up to the next blank line. A wrapped line runs on."""
+    pasting = begun = False
+    for line in text.splitlines():
+        if not line.strip():
+            pasting = pasting and not begun
+            yield "\0"
+        elif pasting or len(line) > 20 * LONGEST or _MACHINE.search(line[:LONGEST]):
+            begun = True
+            pasting = pasting or line.lstrip().startswith((">", "Traceback"))
+            yield "\0"
+        else:
+            pasting, begun = bool(re.search(_INTRODUCES, line[-80:])), False
+            item = re.match(r"\s*(?:[-*•]|\d+[.)])\s+(?:\[.\] )?", line)
+            yield f"\0{line[item.end() :]}" if item else line
+            yield " " if len(line) > 60 and not line.endswith(":") else "\0"

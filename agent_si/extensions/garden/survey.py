@@ -1,0 +1,190 @@
+"""The candidates: which changes are worth asking about, in what order, given what the person has ruled."""
+
+import operator
+from collections import Counter
+from collections.abc import Iterable
+from itertools import combinations, takewhile
+from typing import Any
+
+from agent_si.cell import Answer, Progress
+from agent_si.errors import Refused
+from agent_si.extending import Extension
+from agent_si.extensions.garden import evidence, verdicts
+from agent_si.extensions.garden.evidence import Statement
+from agent_si.extensions.garden.pairs import Pair, Pairing
+from agent_si.extensions.garden.verdicts import CONFIRMING, DENYING, Verdicts
+from agent_si.text import digest
+
+WORTH_ASKING = 0.33
+RUNNER_UP = 0.8
+"""A statement may contradict several. The second best of them is offered too, at this share of its score."""
+RECENT = 10
+"""Of a sentence that was said many times, a verdict goes by so many of the last sayings."""
+NOTE = "A candidate is not a belief: the later statement is only the later one. Only the person can confirm a change."
+
+
+class Survey:
+    def __init__(self, garden: Extension, progress: Progress = lambda done, total: None) -> None:
+        self._garden, self.memory = garden, garden.memory
+        statements, self.read = evidence.gather(garden, progress)
+        self.pairing = Pairing(statements)
+        self._sayings: dict[str, list[Statement]] = {}
+        for one in statements:
+            self._sayings.setdefault(one.key, []).append(one)
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.verdicts = Verdicts(self.memory.brain)
+        self.statements = [one for one in self.pairing.statements if one.key not in self.verdicts.disowned]
+        ruled = filter(self.verdicts.value, sorted(self.verdicts.standing))
+        self.ruled = {id: pair for id in ruled if (pair := self._pair_named(id))}
+        """The pairs that have a verdict, as far as their statements are still there."""
+
+    def scan(self, limit: int) -> Answer:
+        pairs, classes = self._paired()
+        offered = list(filter(self.is_open, self.changes(pairs)))
+        return {
+            "candidates": [self.shown(pair) for pair in offered[:limit]],
+            "more": len(offered[limit:]),
+            "statements": len(self.statements),
+            "read": self.read,
+            "compared": self.pairing.compared,
+            "classes": classes,
+            "note": NOTE,
+        }
+
+    def changes(self, pairs: Iterable[Pair]) -> list[Pair]:
+        """Best first, and each change once, however often its ends were said."""
+        found = [pair for pair in pairs if pair.difference.kind == "change"]
+        kept: list[Pair] = []
+        by_position: dict[frozenset[str], list[Pair]] = {}
+        used: Counter[tuple[str, str]] = Counter()
+        found.sort(key=lambda one: one.earlier.place.at, reverse=True)  # of equals, the view that was last held
+        for pair in sorted(found, key=lambda one: (one.id not in self.ruled, -one.difference.score)):
+            alike, pivot = by_position.setdefault(_positions(pair), []), _pivot(pair)
+            score = pair.difference.score * RUNNER_UP ** used[pivot]
+            if score >= WORTH_ASKING and used[pivot] < 2 and not any(_same_change(pair, other) for other in alike):
+                used[pivot] += 1
+                alike.append(pair)
+                kept.append(pair._replace(difference=pair.difference._replace(score=score)))
+        return sorted(kept, key=lambda pair: (self.verdicts.value(pair.id) == "defer", -self._rank(pair)))
+
+    def verdict_on(self, pair: Pair) -> str:
+        """Its own, or that on the same change in other words."""
+        same = (id for id, other in self.ruled.items() if _same_change(pair, other) or _sibling(pair, other))
+        return next(filter(None, map(self.verdicts.value, [pair.id, *same])), "")
+
+    def give(self, id: str, value: str, wording: str = "", which: str = "both") -> Answer:
+        """The caller vouches that the person gave this verdict."""
+        pair = self.named(id)
+        ends = {"earlier": pair.earlier, "later": pair.later}
+        disowned = [end for name, end in ends.items() if value == "not-my-view" and which in (name, "both")]
+        confirmed = (other for key, other in self.ruled.items() if key != id and self.verdicts.value(key) in CONFIRMING)
+        verdicts.give(self.memory, pair, value, wording, disowned, [p for p in confirmed if self._one_topic(pair, p)])
+        self.refresh()
+        return self.verdicts.shown(id)
+
+    def named(self, id: str) -> Pair:
+        if pair := self._pair_named(id):
+            return pair
+        raise Refused(f"there is no candidate {id[:80]}. Pass an id exactly as `agent-si garden scan` showed it")
+
+    def is_open(self, pair: Pair) -> bool:
+        disowned = {pair.earlier.key, pair.later.key} & self.verdicts.disowned
+        return not disowned and self.verdict_on(pair) in ("", "defer")
+
+    def shown(self, pair: Pair) -> Answer:
+        found = pair.difference
+        return {
+            "id": pair.id,
+            "class": found.kind,
+            "what": found.what,
+            "topic": " ".join(found.topic[:6]),
+            "score": round(self._rank(pair), 2),
+            "earlier": shown(pair.earlier) | {"position": ", ".join(found.before)},
+            "later": shown(pair.later) | {"position": ", ".join(found.after)},
+        }
+
+    def _paired(self) -> tuple[list[Pair], Counter[str]]:
+        """The changes, and a count of each class. Pairing resumes at the first statement that the last scan lacked."""
+        path, among = self._garden.cache / f"pairs-{evidence.FORMAT}.json", self.statements
+        names = [digest(one.key, one.place.holder, one.place.at, one.place.project) for one in among]
+        known, rows = evidence.cached(path) or ([], [])
+        start = sum(takewhile(bool, map(operator.eq, names, known)))
+        rows = [row for row in rows if row[1] < start]
+        old = [self.pairing.pair(among[earlier], among[later]) for earlier, later, kind in rows if kind == "change"]
+        new = list(self.pairing.pairs(among, start)) if start < len(among) else []
+        if names != known:
+            numbers = {one: number for number, one in enumerate(among)}
+            rows += [(numbers[pair.earlier], numbers[pair.later], pair.difference.kind) for pair in new]
+            evidence.keep(self._garden, path, [names, rows])
+        return [*filter(None, old), *new], Counter(kind for _, _, kind in rows)
+
+    def _pair_named(self, id: str) -> Pair | None:
+        ends = [self._sayings.get(key, []) for key in id.removeprefix("pair-").split("-")]
+        if len(ends) != 2 or not all(ends):
+            return None
+        sayings = sorted((*ends[0][-RECENT:], *ends[1][-RECENT:]), key=lambda one: one.place.at, reverse=True)
+        pairs = [self.pairing.pair(a, b) for b, a in combinations(sayings, 2) if a.key != b.key]
+        found = [pair for pair in pairs if pair and pair.id == id]
+        return max(found, key=lambda pair: pair.difference.kind == "change", default=None)
+
+    def _one_topic(self, pair: Pair, other: Pair) -> bool:
+        first, second = sorted((pair, other), key=lambda one: one.later.place.at)
+        between = self.pairing.pair(first.later, second.later)
+        chained = second.earlier.key in (first.later.key, first.earlier.key) or first.later.key == second.later.key
+        if chained or _same_change(pair, other):
+            return bool({*pair.difference.topic} & {*other.difference.topic}) or not between
+        return bool(between and between.difference.kind == "change" and _overlap(pair, other) >= 0.5)
+
+    def _rank(self, pair: Pair) -> float:
+        """What is like a pair that was wrong or boring sinks."""
+        score = pair.difference.score
+        for id, other in self.ruled.items():
+            if self.verdicts.value(id) in (*DENYING, "boring"):
+                score *= (1 - 0.6 * _overlap(pair, other)) * (
+                    0.95 if other.difference.what == pair.difference.what else 1
+                )
+        return score
+
+
+def shown(statement: Statement) -> dict[str, Any]:
+    place, marks = statement.place, statement.sentence.marks
+    return {
+        "quote": statement.quote,
+        "at": place.at,
+        "id": place.id,
+        "offset": place.offset,
+        "happened": statement.happened or None,
+        "firmness": "tentative" if "hedge" in marks else "firm" if "firm" in marks else "plain",
+        **({"project": place.project} if place.project else {}),
+    }
+
+
+def _positions(pair: Pair) -> frozenset[str]:
+    found = pair.difference
+    return frozenset(["negation"] if found.what == "negation" else [*found.before, *found.after])
+
+
+def _pivot(pair: Pair) -> tuple[str, str]:
+    """The statement that makes the change: the denial, or else the later one."""
+    found = pair.difference
+    return (pair.earlier if found.before and found.before[0].startswith("not ") else pair.later).key, found.what
+
+
+def _sibling(pair: Pair, other: Pair) -> bool:
+    return pair.later.key == other.later.key and _pivot(pair) == _pivot(other) and _overlap(pair, other) >= 0.5
+
+
+def _overlap(pair: Pair, other: Pair) -> float:
+    ours, theirs = {*pair.difference.topic}, {*other.difference.topic}
+    return len(ours & theirs) / max(min(len(ours), len(theirs)), 1)
+
+
+def _same_change(pair: Pair, other: Pair) -> bool:
+    ours, theirs = pair.difference, other.difference
+    if _positions(pair) != _positions(other) or pair.later.place.project != other.later.place.project:
+        return False
+    if ours.what == "negation":
+        return ours.topic == theirs.topic and ours.after == theirs.after
+    return ours.after == theirs.after and _overlap(pair, other) >= 0.5

@@ -131,6 +131,7 @@ class Claude(Reader):
                     if name.startswith("mcp__"):
                         self.expect(block.get("id"), "foreign")
                     self.add_call(block.get("id"), name, tools.target_of(arguments))
+                    self.add_input(block.get("id"), name, arguments)
 
     def _user(self, record: Record, content: Any) -> None:
         if isinstance(content, list):
@@ -214,6 +215,8 @@ class Claude(Reader):
                 notes = (outcome.get("annotations") or {}).get(question["question"], {}).get("notes")
                 if notes and notes != answer:
                     self.add_answer(string(notes), question, _is_headless(record))
+        if call != "own":
+            self.add_output(result.get("tool_use_id"), result.get("content"))
 
     def _mid_turn(self, record: Record, attachment: Record) -> None:
         texts = texts_of(attachment["prompt"])

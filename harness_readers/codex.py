@@ -228,7 +228,10 @@ class Codex(Reader):
         elif kind in ("function_call", "custom_tool_call", "local_shell_call", "web_search_call"):
             self._call(item)
         elif kind in ("function_call_output", "custom_tool_call_output"):
+            is_own = self.calls.get(item.get("call_id", "")) == "own"
             self._output(item)
+            if self._tool_text and not is_own:
+                self.add_output(item.get("call_id"), _printed(item["output"]))
         elif kind not in _QUIET_RESPONSES:
             raise Unknown
 
@@ -255,7 +258,9 @@ class Codex(Reader):
         name = first_string(item.get("name"), item["type"].removesuffix("_call"))
         self.expect(call_id, f"question:{self._offset}" if name == "request_user_input" else "call")
         if item["type"] != "custom_tool_call":
-            self._add_command_call(call_id, name, tools.target_of(item.get("action") or _arguments(item)))
+            arguments = item.get("action") or _arguments(item)
+            self._add_command_call(call_id, name, tools.target_of(arguments))
+            self.add_input(call_id, name, arguments)
             return
         script = string(item["input"])  # a patch, or JavaScript that calls the tools
         if name != "apply_patch":
@@ -264,6 +269,7 @@ class Codex(Reader):
             for literal in _SCRIPT_COMMAND.findall(script.partition("*** Begin Patch")[0]):
                 self._add_command_call(call_id, name, tools.target_of({"cmd": lines.parse(literal.encode())}))
         self.add_call(call_id, "apply_patch", tools.patched_files(script))
+        self.add_input(call_id, name, script)
 
     def _add_command_call(self, call_id: Any, name: str, target: str) -> None:
         self._note_twin("call", target)
@@ -299,6 +305,13 @@ class Codex(Reader):
 def _arguments(call: Record) -> Any:
     arguments = call.get("arguments")
     return lines.parse(arguments.encode()) if isinstance(arguments, str) else arguments
+
+
+def _printed(output: Any) -> Any:
+    """Older versions wrap it in an object, or in the text of one."""
+    if isinstance(output, str) and output.startswith('{"output"'):
+        return dig(lines.parse(output.encode()), "output")
+    return output.get("content") if isinstance(output, dict) else output
 
 
 def _failure(output: str) -> str:

@@ -141,6 +141,7 @@ class Grok(Reader):
         already_shown = dig(update, "_meta", "bash_mode") and not tools.is_own_command(target)
         if name != "search_tool" and not already_shown:
             self.add_call(call_id, name, target)
+            self.add_input(call_id, name, arguments)
 
     def _result(self, update: Record) -> None:
         if update.get("status") not in ("completed", "failed"):
@@ -151,8 +152,9 @@ class Grok(Reader):
             asked = self.record_at(int(call.partition(":")[2]))["params"]["update"]["rawInput"]["questions"]
             self._answers(string(message), asked)
         elif call != "own" and (update["status"] == "failed" or dig(output, "exit_code")):
-            shown = text_of([part["content"] for part in update.get("content") or () if "content" in part])
-            self.add_error(first_string(shown, dig(output, "output_for_prompt"), dig(output, "message"), output))
+            self.add_error(_printed(update))
+        if self._tool_text and call != "own":
+            self.add_output(update.get("toolCallId"), _printed(update))
 
     def _answers(self, message: str, questions: list[Record]) -> None:
         """The message is one sentence of "question"="answer" pairs, each perhaps with a preview and notes."""
@@ -173,3 +175,9 @@ class Grok(Reader):
                 several = bool(question.get("multiSelect") or question.get("multi_select"))
                 self.add_answer(answer.removesuffix(", Other"), question | {"multiSelect": several}, self.headless)
             self.add_prompt([notes], headless=self.headless)
+
+
+def _printed(update: Record) -> str:
+    output = update.get("rawOutput")
+    shown = text_of([part["content"] for part in update.get("content") or () if "content" in part])
+    return first_string(shown, dig(output, "output_for_prompt"), dig(output, "message"), output)

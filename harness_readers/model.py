@@ -28,6 +28,8 @@ Kind = Literal[
     "error",  # a short piece of a failed tool result
     "rewind",  # see Message.withdraws
     "compaction",
+    "input",  # only with tool_text: a whole tool call. Its id is the call's
+    "output",  # only with tool_text: the whole result of the call with that id
 ]
 
 

@@ -75,6 +75,7 @@ class Reader:
     _time: Any = None
     _record_id: str = ""
     _count: int = 0
+    _tool_text: bool = False
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -178,6 +179,19 @@ class Reader:
     def add_error(self, output: str) -> None:
         if "ERROR: agent-si:" not in output:
             self.add(Author.TOOL, tools.error_text(output), "error")
+
+    def add_input(self, call_id: Any, name: str, arguments: Any) -> None:
+        if self._tool_text and self.calls.get(call_id) != "own":
+            self._add_tool_text(call_id, "input", tools.input_text(name, arguments))
+
+    def add_output(self, call_id: Any, output: Any) -> None:
+        if self._tool_text:
+            self._add_tool_text(call_id, "output", tools.output_text(output))
+
+    def _add_tool_text(self, call_id: Any, kind: Kind, text: str) -> None:
+        """Not through `add`, so that every other message keeps its id."""
+        if text := without_recall(text):
+            self._messages.append(Message(str(call_id), Author.TOOL, text, timestamp(self._time) or self.at, kind))
 
     def expect(self, call_id: Any, note: str) -> None:
         if isinstance(call_id, str):

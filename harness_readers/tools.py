@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+import orjson
+
 from harness_readers.wording import first_string, typed_and_pasted, without_recall
 
 CALL_LIMIT = 500
@@ -57,6 +59,17 @@ def patched_files(patch: str) -> str:
 
 def call_text(name: str, target: str) -> str:
     return f"{name} {clip(target, CALL_LIMIT, 0)}"
+
+
+def input_text(name: str, arguments: Any) -> str:
+    if isinstance(arguments, str):
+        return f"{name} {arguments}"
+    return f"{name} {target_of(arguments)}\n{orjson.dumps(arguments).decode()}"
+
+
+def output_text(output: Any) -> str:
+    parts = output if isinstance(output, list) else [output]
+    return "\n".join(first_string(part.get("text") if isinstance(part, dict) else part) for part in parts)
 
 
 def error_text(output: str) -> str:

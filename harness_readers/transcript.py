@@ -20,14 +20,17 @@ BATCH_BYTES = 4 * 2**20
 _READERS: dict[str, type[Reader]] = {reader.__name__: reader for reader in (Claude, Codex, Grok, Generic)}
 
 
-def read(path: Path, cursor: bytes = b"") -> Iterator[Batch]:
-    """What is new after the cursor, in one batch or more. Bad content is counted; only OSError is raised."""
+def read(path: Path, cursor: bytes = b"", *, tool_text: bool = False) -> Iterator[Batch]:
+    """What is new after the cursor, in one batch or more. Bad content is counted; only OSError is raised.
+
+    `tool_text` adds whole tool calls and results, unmasked, as messages of the kinds "input" and "output".
+    """
     with open(path, "rb", lines.BUFFER) as file:
         status = os.fstat(file.fileno())
         try:
-            yield from _Reading(path, file, status, Cursor.resume(cursor, file, status)).batches()
+            yield from _Reading(path, file, status, Cursor.resume(cursor, file, status), tool_text).batches()
         except StartOver:
-            yield from _Reading(path, file, status, None).batches()
+            yield from _Reading(path, file, status, None, tool_text).batches()
 
 
 def compacted_since(path: Path, position: int) -> bool:
@@ -42,15 +45,17 @@ def compacted_since(path: Path, position: int) -> bool:
 
 
 class _Reading:
-    def __init__(self, path: Path, file: BinaryIO, status: os.stat_result, cursor: Cursor | None) -> None:
-        self.path, self.file, self.status = path, file, status
+    def __init__(
+        self, path: Path, file: BinaryIO, status: os.stat_result, cursor: Cursor | None, tool_text: bool
+    ) -> None:
+        self.path, self.file, self.status, self.tool_text = path, file, status, tool_text
         self.compressed = lines.is_compressed(path)
         self.from_start = cursor is None
         self.cursor = cursor or Cursor(appendable=not self.compressed)
         self.skipped, self.reason = 0, ""
         self.reader: Reader | None = None
         if self.cursor.reader:
-            self.reader = _READERS[self.cursor.reader](path, **self.cursor.state)
+            self.reader = _READERS[self.cursor.reader](path, _tool_text=tool_text, **self.cursor.state)
             self.reader.session = self.reader.session and Session(*self.reader.session)
 
     def batches(self) -> Iterator[Batch]:
@@ -123,7 +128,8 @@ class _Reading:
             rollouts.continue_thread(reader, self.path)
 
     def _reader_for(self, record: lines.Record) -> Reader | None:
-        return next((reader(self.path) for reader in _READERS.values() if reader.recognises(record)), None)
+        kinds = (reader for reader in _READERS.values() if reader.recognises(record))
+        return next((reader(self.path, _tool_text=self.tool_text) for reader in kinds), None)
 
     def _skip(self, reason: str, count: int = 1) -> None:
         self.skipped += count

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from agent_si.brain.forgotten import Forgotten
     from agent_si.brain.rows import Sourced
     from agent_si.cell import Cell
+    from agent_si.doctor.findings import Finding
     from agent_si.memory import Memory
     from agent_si.tools import Tool
 
@@ -59,6 +60,14 @@ class Extension:
 
     def status(self, cell: "Cell") -> Iterable[str]:
         """Lines for `agent-si status`."""
+        return ()
+
+    def started(self, cell: "Cell", harness: str, conversation: str, transcript: Path | None) -> Iterable[str]:
+        """Called at a conversation's first prompt, which waits for it. Lines for the person and the model."""
+        return ()
+
+    def checks(self, cell: "Cell") -> Iterable["Finding"]:
+        """For `agent-si doctor`."""
         return ()
 
     def forget(self, forgotten: "Forgotten") -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 class Hooks(NamedTuple):
     tool: str
     timeout: int
+    start: str
 
 
 class Command(NamedTuple):

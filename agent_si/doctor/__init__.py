@@ -12,6 +12,12 @@ def examine(cell: Cell, progress: Progress) -> Iterator[Finding]:
     yield from guarded(reach.sources(cell))
     yield from guarded(server.answers())
     yield from guarded(harnesses.wired(cell, thorough=True))
+    yield from guarded(_extensions(cell))
+
+
+def _extensions(cell: Cell) -> Iterator[Finding]:
+    yield from cell.memory.extensions.collect(lambda extension: extension.checks(cell))
+    yield from (Finding("fault", problem) for problem in cell.memory.extensions.problems())
 
 
 def quick_faults(cell: Cell) -> list[str]:

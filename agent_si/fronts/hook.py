@@ -14,6 +14,7 @@ from agent_si.errors import AgentSiError, Refused
 from agent_si.folders import Folders
 from agent_si.harnesses import events, places
 from agent_si.harnesses.receipts import Receipts
+from agent_si.text import clip, printable
 
 if TYPE_CHECKING:
     from agent_si.cell import Cell
@@ -22,7 +23,10 @@ DEADLINE = 2.0
 """Seconds after which a prompt goes on without recall. cell.toml's timeout is the harness's own limit."""
 COMMAND_DEADLINE = 6.0
 """The person is waiting for the answer to /agent-si, so it gets longer."""
+START_DEADLINE = 0.5
+"""For the extensions, at a conversation's first prompt. It is apart from recall's, which they cannot cost."""
 LONGEST_PROMPT = 20_000
+LONGEST_START = 1_000
 LONGEST_ANSWER = 8_000
 """Bytes. Claude Code and Codex cut hook output at about 10,000."""
 HARNESSES = ("claude", "codex", "grok", "nodecode")
@@ -33,12 +37,12 @@ _SET_FOR_HOOKS = {"claude": "CLAUDE_PROJECT_DIR", "grok": "GROK_HOOK_EVENT"}
 def main(arguments: list[str]) -> int:
     """`HARNESS [--wired NAME=PATH...]`. Always 0, because 2 would block the prompt."""
     gc.disable()  # the process is over in a moment, and collecting would take a tenth of that
-    harness, cells = "".join(arguments[:1]), []
+    harness, cells = "".join(arguments[:1]), list["Cell"]()
 
     def open_cell() -> "Cell":
         from agent_si.cell import Cell
 
-        cells.append(Cell())
+        cells[:] = cells or [Cell()]
         return cells[0]
 
     os.environ.pop(places.WIRED, None)
@@ -108,7 +112,9 @@ def _event_on_stdin(harness: str) -> dict[str, Any]:
 def _respond(open_cell: Callable[[], "Cell"], harness: str, given: Mapping[str, Any]) -> str:
     event = events.read(harness, given)
     seconds = DEADLINE if events.command_in(event.prompt) is None else COMMAND_DEADLINE
-    reply = within(seconds, harness, lambda: _reply(open_cell, harness, event), {})
+    reply = within(seconds, harness, lambda: _reply(open_cell, harness, event), None)
+    if reply is not None and event.name == "UserPromptSubmit":
+        reply = within(START_DEADLINE, harness, lambda: _with_start(reply, open_cell, harness, event), reply)
     return orjson.dumps(reply).decode() if reply else ""
 
 
@@ -143,6 +149,23 @@ def _both_ends(prompt: str) -> str:
     """What a long prompt wants is said before or after what was pasted into it."""
     half = LONGEST_PROMPT // 2
     return f"{prompt[:half]}\n{prompt[-half:]}" if len(prompt) > LONGEST_PROMPT else prompt
+
+
+def _with_start(
+    reply: dict[str, Any], open_cell: Callable[[], "Cell"], harness: str, event: events.Event
+) -> dict[str, Any]:
+    """The reply, with what the extensions have to say if the conversation starts here."""
+    from agent_si.search.block import framed
+
+    cell = open_cell().at(event.folder or ".")
+    if not (cell.memory.settings.extensions and Receipts(cell.folders).starts(harness, event.conversation)):
+        return reply
+    lines = cell.memory.extensions.collect(lambda one: one.started(cell, harness, event.conversation, event.transcript))
+    if not (said := clip(printable("\n".join(lines)), LONGEST_START)):
+        return reply
+    context = [reply.get("hookSpecificOutput", {}).get("additionalContext"), framed(said)]
+    told = "\n".join(filter(None, [reply.get("systemMessage"), f"agent-si: {said}"]))
+    return _output(event, additionalContext="\n".join(filter(None, context))) | {"systemMessage": told}
 
 
 def _approval(event: events.Event) -> dict[str, Any]:

@@ -21,10 +21,11 @@ class Receipts:
 
     def leave(self, harness: str, conversation: str) -> bool:
         """True for a conversation's first."""
-        first = not self.served(harness, conversation)
-        if first:
-            files.replace(self._path(self._receipts, harness, conversation), b"", durable=False)
-        return first
+        return self._first(self._path(self._receipts, harness, conversation))
+
+    def starts(self, harness: str, conversation: str) -> bool:
+        """True once a conversation. Unlike a receipt, it proves nothing about the wiring."""
+        return self._first(self._path(self._state / "starts", harness, conversation))
 
     def served(self, harness: str, conversation: str) -> bool:
         return self._path(self._receipts, harness, conversation).exists()
@@ -72,9 +73,14 @@ class Receipts:
         return ""
 
     def clear(self, harness: str) -> None:
-        for folder in (self._receipts, self._prompts):
+        for folder in (self._receipts, self._prompts, self._state / "starts"):
             for path in folder.glob(f"{harness}-*"):
                 path.unlink(missing_ok=True)
+
+    def _first(self, path: Path) -> bool:
+        if first := not path.exists():
+            files.replace(path, b"", durable=False)
+        return first
 
     def _path(self, folder: Path, harness: str, conversation: str) -> Path:
         return folder / f"{harness}-{digest(conversation, length=20)}"

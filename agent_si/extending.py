@@ -25,8 +25,10 @@ if TYPE_CHECKING:
     from agent_si.tools import Tool
 
 GROUP = "agent_si.extensions"
-BUILT_IN = ("vault", "garden")
+BUILT_IN = ("vault", "audit", "garden")
 """Known by name, so that their commands can say how to turn them on without every search listing the entry points."""
+OWNERS = {"traps": "audit"}
+"""The built-in commands that are not named after their extension."""
 T = TypeVar("T")
 
 

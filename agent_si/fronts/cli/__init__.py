@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -71,21 +72,23 @@ def _added_commands() -> dict[str, click.Command]:
     return {str(command.name): command for command in added if command.name not in COMMANDS}
 
 
-def _commands_while_off(name: str, verb: str) -> dict[str | None, click.Command]:
+def _commands_while_off(word: str, verb: str) -> dict[str | None, click.Command]:
     """`NAME init` and `NAME enable` turn an extension on. Its other commands must not pass for a search."""
-    memory, starts = Cell().memory, verb in ("init", "enable")
+    memory, starts, name = Cell().memory, verb in ("init", "enable"), extending.OWNERS.get(word, word)
     if problem := memory.extensions.problem(name):
-        raise Refused(f"the extension {name} is skipped: {problem}. `agent-si search {name}` searches for the word")
+        raise Refused(f"the extension {name} is skipped: {problem}. `agent-si search {word}` searches for the word")
     if not starts and name not in extending.BUILT_IN:
         return {}
     try:
         added = {command.name: command for command in extending.load(name, memory).commands()}
     except Refused:
         return {}
-    verbs = getattr(added.get(name), "commands", {})
-    if verb in verbs and not starts:
+    if starts or verb in ("--help", "-h"):
+        return added
+    command, is_word = added.get(word), verb.isalnum() and not os.path.isdir(verb)
+    if verb in getattr(command, "commands", {}) or (getattr(command, "invoke_without_command", False) and not is_word):
         raise Refused(f"the extension {name} is off. `agent-si {name} --help` shows how to turn it on")
-    return added if starts or verb in ("--help", "-h") else {}
+    return {}
 
 
 @click.group(

@@ -1,0 +1,55 @@
+"""The audit extension: can the agent still reach its memory files, and did the lessons work?
+
+This module loads before every prompt. It imports the others only when those are needed.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent_si.extending import Extension
+
+if TYPE_CHECKING:
+    import click
+
+    from agent_si.brain.forgotten import Forgotten
+    from agent_si.cell import Cell
+    from agent_si.doctor.findings import Finding
+    from agent_si.extensions.audit.folders import Rules
+
+
+class Audit(Extension):
+    requires = ("markdown_it", "re2", "yaml")
+
+    @property
+    def rules(self) -> "Rules":
+        from agent_si.extensions.audit.folders import rules_from
+
+        return rules_from(self.settings, self.memory.folders.config)
+
+    def commands(self) -> Iterable["click.Command"]:
+        from agent_si.extensions.audit.commands import audit
+        from agent_si.extensions.audit.trap_commands import traps
+
+        audit.context_settings["obj"] = traps.context_settings["obj"] = self
+        return [audit, traps]
+
+    def started(self, cell: "Cell", harness: str, conversation: str, transcript: Path | None) -> Iterable[str]:
+        from agent_si.extensions.audit.starting import run
+
+        return run(self, cell.project, harness, conversation, transcript)
+
+    def checks(self, cell: "Cell") -> Iterable["Finding"]:
+        from agent_si.extensions.audit.receipt_check import findings
+
+        return findings(self)
+
+    def status(self, cell: "Cell") -> Iterable[str]:
+        from agent_si.extensions.audit.traps import Traps
+
+        return Traps(self).reviews()
+
+    def forget(self, forgotten: "Forgotten") -> None:
+        from agent_si.extensions.audit.traps import Traps
+
+        Traps(self).drop_forgotten()

@@ -1,0 +1,130 @@
+"""--fix: link the orphans from one sub-index, and make room by moving rows into another."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from difflib import unified_diff
+from urllib.parse import quote
+
+from agent_si.errors import Refused
+from agent_si.extensions.audit import rows
+from agent_si.extensions.audit.page import Page, decoded, encoded
+from agent_si.extensions.audit.reach import Report, Store
+from agent_si.extensions.vault.links import stem
+from agent_si.extensions.vault.note import BOM, masked, split
+from agent_si.extensions.vault.undoable.swap import Change
+from agent_si.extensions.vault.undoable.writer import Writer
+from agent_si.text import clip, one_line, well_formed
+
+FILLED = 0.9
+"""Of the target, once rows have to move, so that the next new row does not pass it again."""
+
+
+class Fix:
+    def __init__(self, store: Store) -> None:
+        self._store, self._rules, self.before = store, store.rules, store.audit()
+        index = self._rules.index
+        # Beside the index, so that a moved row's links need no change.
+        self._more, self._unfiled = f"{stem(index)}-more.md", f"{stem(index)}-unfiled.md"
+        self._old = {path: store.text(path) for path in (index, self._more, self._unfiled)}
+        self._page = Page(self._old[index])
+        self._newline = "\r\n" if "\r\n" in self._old[index] else "\n"
+        texts = self._with_room([])
+        if self._audit(texts).orphans:
+            texts = self._with_room([self._unfiled])
+            texts[self._unfiled] = self._added(self._unfiled, [])
+            if orphans := self._audit(texts).orphans:
+                texts[self._unfiled] = self._added(self._unfiled, ["", *map(self._row_for, orphans)])
+        self._verify(self._audit(texts))
+        if _written(self._old[index]) - _written("\n".join(texts.values())):
+            raise Refused(f"the fix would lose a row of {index}, so nothing was changed. Edit it by hand")
+        self.changes = [
+            Change(path, encoded(self._old[path]) if path in store.paths else None, encoded(text))
+            for path, text in texts.items()
+            if text != self._old[path]
+        ]
+
+    def diff(self) -> str:
+        lines: list[str] = []
+        for change in self.changes:
+            old, new = (split(masked(well_formed(decoded(raw or b"")))) for raw in (change.before, change.after))
+            name = well_formed(str(self._store.root / change.path))
+            lines += unified_diff(old, new, "/dev/null" if change.before is None else name, name)
+        return "".join(line.rstrip("\r\n") + "\n" for line in lines)
+
+    def write(self, writer: Writer) -> str:
+        """Returns the run. It is taken back unless the files on disk pass the same check as the plan."""
+        with writer.turn() as run:
+            writer.apply(run, "fix", self.changes)
+        try:
+            self._verify(self._audit({}))
+        except Refused:
+            with writer.turn() as undoing:
+                writer.revert(undoing, run)
+            raise
+        return run
+
+    def _audit(self, texts: dict[str, str]) -> Report:
+        return Store(self._store.root, self._rules, texts).audit()
+
+    def _verify(self, after: Report) -> None:
+        if lost := sorted({*self.before.reachable, *self.before.orphans} - after.reachable):
+            cause = f"the fix would leave {well_formed(lost[0])} out of reach, so nothing was changed"
+            raise Refused(f"{cause}. Look for an unclosed code fence or comment in {', '.join(self._old)}")
+
+    def _with_room(self, sub_indexes: list[str]) -> dict[str, str]:
+        """The index with a row for each of `sub_indexes` and within its target, and the rows that had to move."""
+        page, rules = self._page, self._rules
+        linked = {link.target for link in page.loaded(rules).links(wikilinks=False)}
+        movable = rows.movable(page, rules.wikilinks, staying=(self._more, self._unfiled))
+
+        def texts(count: int) -> dict[str, str]:
+            kept, moved = rows.parted(page, movable[:count])
+            needed = [path for path in [*[self._more] * bool(count), *sub_indexes] if path not in linked]
+            more = {self._more: self._added(self._more, moved)} if count else {}
+            return {rules.index: self._pointing(kept, needed)} | more
+
+        def fits(count: int, share: float) -> bool:
+            size = Page(texts(count)[rules.index]).size
+            return size.lines <= rules.target_lines * share and size.bytes <= rules.target_bytes * share
+
+        return texts(0 if fits(0, 1) else bisect_left(range(len(movable)), True, key=lambda n: fits(n, FILLED)))
+
+    def _pointing(self, lines: list[str], sub_indexes: Sequence[str]) -> str:
+        """They go right under the title, where no growth can push them past the read limit."""
+        place = self._page.body
+        if sub_indexes:
+            place += bool(re.match("#+ ", "".join(lines[place : place + 1])))
+            place += bool(lines[place:]) and not lines[place].strip()
+            gap = [""] if lines[place:] and not lines[place].startswith("- ") else []
+            pointers = [f"- {_link(self._title(path), path)}" for path in sub_indexes]
+            lines = [*map(self._ended, [*lines[:place], *pointers, *gap]), *lines[place:]]
+        return BOM * self._old[self._rules.index].startswith(BOM) + "".join(lines)
+
+    def _title(self, sub_index: str) -> str:
+        return "More memories, moved here to make room" if sub_index == self._more else "Memories not yet filed"
+
+    def _added(self, sub_index: str, lines: list[str]) -> str:
+        return "".join(map(self._ended, [self._old[sub_index] or f"# {self._title(sub_index)}", *lines]))
+
+    def _ended(self, line: str) -> str:
+        return line if line.endswith(("\n", "\r")) else line + self._newline
+
+    def _row_for(self, path: str) -> str:
+        page = Page(well_formed(self._store.text(path)))
+        title = [*page.values("name", "title"), *(heading.path[-1] for heading in page.headings), stem(path)]
+        about = "".join(f" — {_plain(text)}" for text in page.values("description")[:1])
+        return f"- {_link(next(filter(None, title)), path)}{about}"
+
+
+def _link(title: str, path: str) -> str:
+    target = re.sub(r"[^\w./-]", lambda found: quote(encoded(found[0]), safe=""), path)
+    return f"[{_plain(title)}]({target})"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\\\[\]<`]", r"\\\g<0>", clip(one_line(masked(well_formed(text))), 150))
+
+
+def _written(text: str) -> set[str]:
+    return {line.strip() for line in split(text.removeprefix(BOM))} - {""}

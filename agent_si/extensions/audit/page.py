@@ -1,0 +1,97 @@
+"""One Markdown file: its real links, and how much of it a harness loads."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from markdown_it.token import Token
+
+from agent_si.extensions.audit.folders import Rules
+from agent_si.extensions.vault import links
+from agent_si.extensions.vault.links import Link
+from agent_si.extensions.vault.note import Note, parser
+
+_URL = re.compile(r"(?i)[a-z][a-z0-9+.-]+:|//")
+_SEEMING = re.compile(r"\][(:]\s*(?=<([^>\n]{0,999})|([^\s)]{0,999}))|\[\[(?=([^\[\]|#\n]*))")
+
+
+class Size(NamedTuple):
+    lines: int
+    bytes: int
+
+
+def decoded(content: bytes) -> str:
+    """`encoded` gives the same bytes back, whatever they were."""
+    return content.decode(errors="surrogateescape")
+
+
+def encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+class Page(Note):
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._found: dict[str, Any] = {}
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        """Of its blocks. Their line numbers are the file's."""
+        return parser().parse("\n" * self.body + "".join(self.lines[self.body :]), self._found)
+
+    @property
+    def definitions(self) -> dict[str, range]:
+        """The lines of each `[label]: target`."""
+        defined = self._found.get("references", {}) if self.tokens else {}
+        return {label: range(*one["map"]) for label, one in defined.items()}
+
+    def links(self, wikilinks: bool, matters: Callable[[str], bool] = lambda text: True) -> Iterator[Link]:
+        """`matters` may spare a block's parsing, unless its links could be defined elsewhere."""
+        defines = bool(self.definitions)
+        for token in self.tokens:
+            if token.type != "inline" or not token.map or "[" not in token.content:
+                continue
+            if not (defines or matters(token.content)):
+                continue
+            line = token.map[0]
+            for part in parser(inline=True).parseInline(token.content, self._found)[0].children or ():
+                line += part.type in ("softbreak", "hardbreak")
+                if part.type == "link_open" and (target := _file_in(str(part.attrs["href"]))):
+                    yield Link(line, 0, 0, target, False)
+            for number, text in enumerate(token.content.split("\n") if wikilinks else (), token.map[0]):
+                yield from (link for link in links.in_line(text, number) if link.wiki)
+
+    @cached_property
+    def counted(self) -> list[int]:
+        """The lines that count toward the limits: no front matter, comment blocks or blank lines at either end."""
+        tokens = self.tokens if any("<!--" in line for line in self.lines) else ()
+        comments = (t.map for t in tokens if t.map and not t.level and re.fullmatch(r"(?s)<!--.*-->\s*", t.content))
+        hidden = {number for lines in comments for number in range(*lines)}
+        numbers = [number for number in range(self.body, len(self.lines)) if number not in hidden]
+        written = [place for place, number in enumerate(numbers) if self.lines[number].strip()]
+        return numbers[written[0] : written[-1] + 1] if written else []
+
+    @property
+    def size(self) -> Size:
+        return Size(len(self.counted), len(encoded("".join(self.lines[n] for n in self.counted).strip())))
+
+    def loaded(self, rules: Rules) -> "Page":
+        """Up to the last whole line within the read limits."""
+        if self.size.lines <= rules.read_lines and self.size.bytes <= rules.read_bytes:
+            return self
+        ends = accumulate(len(encoded(self.lines[number])) for number in self.counted[: rules.read_lines])
+        return Page("".join(self.lines[: self.counted[sum(end <= rules.read_bytes + 1 for end in ends)]]))
+
+
+def seeming_links(text: str, wikilinks: bool) -> Iterator[Link]:
+    """Every real link and more, found without the cost of parsing."""
+    for angled, plain, wiki in _SEEMING.findall(text):
+        if target := wiki.strip() if wiki and wikilinks else _file_in(angled or plain):
+            yield Link(0, 0, 0, target, bool(wiki))
+
+
+def _file_in(href: str) -> str:
+    return "" if _URL.match(href) else unquote(re.split("[#?]", href)[0], errors="surrogateescape")

@@ -1,0 +1,135 @@
+"""The walk from a folder's index along its links."""
+
+import os
+import posixpath
+from collections import deque
+from collections.abc import Iterable
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agent_si import files
+from agent_si.errors import Refused
+from agent_si.extensions.audit.folders import Rules, listing
+from agent_si.extensions.audit.page import Page, Size, decoded, seeming_links
+from agent_si.extensions.vault.folder import MAX_NOTE
+from agent_si.extensions.vault.links import Link, Names
+from agent_si.text import counted, well_formed
+
+
+class Report(NamedTuple):
+    root: Path
+    rules: Rules
+    reachable: set[str]
+    """Like the orphans, without the index itself."""
+    orphans: list[str]
+    dangling: list[tuple[str, int, str]]
+    attic: int
+    size: Size
+
+    @property
+    def problems(self) -> list[str]:
+        found = ((len(self.orphans), "orphan"), (len(self.dangling), "dangling link"))
+        return [counted(number, noun) for number, noun in found if number]
+
+    @property
+    def warnings(self) -> list[str]:
+        rules, size = self.rules, self.size
+        if self.orphans and not (self.root / rules.index).exists():
+            return [f"there is no {rules.index}. If the index has another name, pass it with --index"]
+        for name, lines, most in (
+            ("read limit", rules.read_lines, rules.read_bytes),
+            ("target", rules.target_lines, rules.target_bytes),
+        ):
+            if size.lines > lines or size.bytes > most:
+                has = f"{rules.index} has {counted(size.lines, 'line')} and {size.bytes:,} bytes"
+                return [f"{has}, past the {name} of {lines:,} lines or {most:,} bytes"]
+        return []
+
+    def answer(self) -> dict[str, Any]:
+        rules, size = self.rules, self.size
+        return {
+            "folder": well_formed(str(self.root)),
+            "total": len(self.reachable) + len(self.orphans),
+            "reachable": len(self.reachable),
+            "orphans": [well_formed(path) for path in self.orphans],
+            "dangling": [
+                {"file": well_formed(path), "line": line, "target": well_formed(target)}
+                for path, line, target in self.dangling
+            ],
+            "attic": self.attic,
+            "headroom": {"lines": rules.target_lines - size.lines, "bytes": rules.target_bytes - size.bytes},
+            "warnings": self.warnings,
+        }
+
+
+class Store:
+    def __init__(self, root: Path, rules: Rules, planned: dict[str, str] | None = None) -> None:
+        """`planned` texts stand in for the files of those paths."""
+        if rules.index != Path(rules.index).name or not rules.index.lower().endswith(".md"):
+            raise Refused(f"the index should be a Markdown file at the top of the folder, such as {Rules().index}")
+        self.root, self.rules, self._planned = root, rules, planned or {}
+        in_use, self._retired = listing(root, rules)
+        self.paths = {*in_use, *self._planned}
+
+    def text(self, path: str) -> str:
+        if path in self._planned or path not in self.paths:
+            return self._planned.get(path, "")
+        with open(self.root / path, "rb") as file:
+            if len(content := file.read(MAX_NOTE + 1)) > MAX_NOTE:
+                raise Refused(f"{file.name} is larger than {MAX_NOTE:,} bytes. Split it, or move it to the attic")
+        return decoded(content)
+
+    def audit(self) -> Report:
+        index, wikilinks = self.rules.index, self.rules.wikilinks
+        reached, waiting, dangling = {index}, deque[str](), list[tuple[str, int, str]]()
+
+        def follow(origin: str, links: Iterable[Link]) -> None:
+            for link in links:
+                if (goals := self.goals(link, origin)) is None:
+                    dangling.append((origin, link.line + 1, link.target))
+                waiting.extend(new := [goal for goal in goals or () if goal not in reached])
+                reached.update(new)
+
+        def matters(origin: str, text: str) -> bool:
+            """Parsing is the slow part, and most text could not add anything."""
+            seeming = (self.goals(link, origin) for link in seeming_links(text, wikilinks))
+            return any(goals is None or not reached.issuperset(goals) for goals in seeming)
+
+        page = Page(self.text(index))
+        follow(index, page.loaded(self.rules).links(wikilinks))
+        while waiting:
+            text = self.text(path := waiting.popleft())
+            if matters(path, text):
+                follow(path, Page(text).links(wikilinks, partial(matters, path)))
+        orphans = sorted(self.paths - reached)
+        return Report(self.root, self.rules, reached - {index}, orphans, dangling, len(self._retired), page.size)
+
+    def goals(self, link: Link, origin: str) -> list[str] | None:
+        """The memory files that the link opens. None if it dangles."""
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(origin), link.target))
+        if path in self.paths and not link.wiki:
+            return [path]
+        if self.rules.wikilinks and (named := self._names.resolve(link, origin)):
+            return [named] if named in self.paths else []
+        if "\0" in path:
+            return None
+        # By the file itself: a link may be absolute, or differ in case where the file system allows that.
+        if stamp := files.stamp(self.root / os.path.expanduser(path)):
+            return self._by_stamp.get(stamp, [])
+        return [] if link.wiki and posixpath.basename(path) in self._attachments else None
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names([*self.paths, *self._retired])
+
+    @cached_property
+    def _attachments(self) -> set[str]:
+        return {name for _, _, names in os.walk(self.root) for name in names}
+
+    @cached_property
+    def _by_stamp(self) -> dict[files.Stamp | None, list[str]]:
+        found: dict[files.Stamp | None, list[str]] = {}
+        for path in self.paths:
+            found.setdefault(files.stamp(self.root / path), []).append(path)
+        return found

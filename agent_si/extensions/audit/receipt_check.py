@@ -1,0 +1,42 @@
+"""For `doctor`: did the audit run in the newest conversation? One that never ran is as silent as one that passed."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent_si import times
+from agent_si.doctor.findings import Finding
+from agent_si.extensions.audit.starting import complaints, read_receipt, receipt_path
+from agent_si.harnesses.receipts import Receipts
+from agent_si.history.ledger import Transcript
+
+if TYPE_CHECKING:
+    from agent_si.extensions.audit import Audit
+
+
+def findings(audit: "Audit") -> Iterator[Finding]:
+    receipts = filter(None, map(read_receipt, (audit.data / "receipts").glob("*.json")))
+    latest, newest = max(receipts, default=None), _newest_served(audit)
+    if newest and not read_receipt(receipt_path(audit, newest.harness, newest.conversation)):
+        missed = f"the conversation begun {newest.started[:16]}Z ({newest.conversation}) has no receipt"
+        yield Finding("fault", f"Audit: {missed}. Start the harness again, and send it a prompt")
+    elif not latest:
+        yield Finding("note", "Audit: no receipt yet. It runs with the first prompt of a wired harness's conversation")
+    elif latest.failure:
+        failed = f"the run at {latest.at[:19]}Z did not finish: {latest.failure}"
+        yield Finding("fault", f"Audit: {failed}. Run `agent-si audit`, then start a new conversation")
+    else:
+        yield Finding("ok", f"Audit: its receipt shows a run at {latest.at[:19]}Z")
+        for root in filter(Path.is_dir, map(Path, latest.folders)):
+            fails, lines = complaints(root, audit.rules)
+            yield from (Finding("fault" if fails else "note", line) for line in lines)
+
+
+def _newest_served(audit: "Audit") -> Transcript | None:
+    """Of those begun since the settings last changed, as the audit may have been off before."""
+    memory = audit.memory
+    since = times.as_text(datetime.fromtimestamp(memory.folders.config.stat().st_mtime, UTC))
+    where = "where parent = '' and started >= ? order by started desc"
+    begun = memory.catalog.reading(lambda edition: edition.ledger.transcripts(where, since), lambda: None)
+    return next((one for one in begun if Receipts(memory.folders).served(one.harness, one.conversation)), None)

@@ -1,0 +1,71 @@
+"""The audit at the start of a conversation, and the receipt that it leaves."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import orjson
+
+from agent_si import files, times
+from agent_si.extensions.audit import folders
+from agent_si.projects import Project
+from agent_si.text import digest, well_formed
+
+if TYPE_CHECKING:
+    from agent_si.extensions.audit import Audit
+
+
+class Receipt(NamedTuple):
+    at: str
+    folders: list[str]
+    failure: str
+
+
+def receipt_path(audit: "Audit", harness: str, conversation: str) -> Path:
+    return audit.data / "receipts" / f"{harness}-{digest(conversation)}.json"
+
+
+def read_receipt(path: Path) -> Receipt | None:
+    with suppress(OSError, ValueError, TypeError):
+        return Receipt(**orjson.loads(path.read_bytes()))
+    return None
+
+
+def run(audit: "Audit", project: Project, harness: str, conversation: str, transcript: Path | None) -> list[str]:
+    roots = folders.of_project(Path(project.folder), transcript)
+
+    def leave(failure: str) -> None:
+        receipt = Receipt(times.now(), [well_formed(str(root)) for root in roots], well_formed(failure))
+        files.replace(receipt_path(audit, harness, conversation), orjson.dumps(receipt._asdict()), durable=False)
+
+    leave("it ran out of time")  # stands if the hook has to go on without us
+    try:
+        lines = [line for root in roots for line in _unless_unchanged(audit, root)]
+    except Exception as error:
+        leave(str(error))
+        raise
+    leave("")
+    return lines
+
+
+def complaints(root: Path, rules: folders.Rules) -> tuple[bool, list[str]]:
+    """Whether the audit fails, and a line if anything is wrong. No file is named: a model reads it too."""
+    from agent_si.extensions.audit.reach import Store
+
+    report = Store(root, rules).audit()
+    wrong = "; ".join([*report.problems, *report.warnings])
+    advice = "`agent-si audit` lists them, and `agent-si audit --fix` links orphans and makes room"
+    return bool(report.problems), [well_formed(f"Memory audit of {root}: {wrong}. {advice}")] if wrong else []
+
+
+def _unless_unchanged(audit: "Audit", root: Path) -> list[str]:
+    """A prompt is waiting, so a folder that has not changed since it passed is not parsed again."""
+    rules, memo = audit.rules, audit.data / "passed" / digest(str(root))
+    in_use, retired = folders.listing(root, rules)
+    mark = digest(repr((rules, retired, [(path, files.stamp(f"{root}/{path}")) for path in in_use]))).encode()
+    if not in_use or files.content(memo) == mark:
+        return []
+    _, lines = complaints(root, rules)
+    if not lines:
+        files.replace(memo, mark, durable=False)
+    return lines

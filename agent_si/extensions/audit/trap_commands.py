@@ -1,0 +1,121 @@
+"""agent-si traps."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from agent_si.cell import INDEX_WAIT, Answer
+from agent_si.extensions.audit.commands import warn
+from agent_si.fronts.cli.common import json_option, progress_bar, show, yes_option
+from agent_si.text import well_formed
+
+if TYPE_CHECKING:
+    from agent_si.extensions.audit import Audit
+    from agent_si.extensions.audit.traps import Trap, Traps
+
+NONE = "No traps yet. `agent-si traps add --help` shows how to make one."
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def traps(context: click.Context, as_json: bool) -> None:
+    """Tell whether remembered gotchas stopped the mistakes. Alone, it lists the traps.
+
+    It is part of the audit extension, which `agent-si audit enable` turns on.
+    """
+    if not context.invoked_subcommand:
+        context.invoke(list_, id="", as_json=as_json)
+    elif as_json:
+        context.default_map = {context.invoked_subcommand: {"as_json": True}}
+
+
+@traps.command("list")
+@click.argument("id", default="")
+@json_option
+@click.pass_obj
+def list_(audit: "Audit", id: str, as_json: bool) -> None:
+    """Count the encounters and stumbles of every trap, or of ID (a trap's or its note's)."""
+    kept = _traps(audit)
+    answers = _counted(audit, kept.named(id) if id else kept.all())
+    warn([f"{one['id']}: {warning}" for one in answers for warning in one["warnings"]])
+    show({"traps": answers}, as_json, lambda answer: "\n\n".join(map(_described, answer["traps"])) or NONE)
+
+
+@traps.command()
+@click.argument("note")
+@click.option("--condition", required=True, metavar="PATTERN", help="A regular expression for the tool output.")
+@click.option("--remedy", required=True, metavar="PATTERN", help="One for the tool call that should follow.")
+@click.option("--within", default=3, type=click.IntRange(1, 100), show_default=True, help="So many tool calls.")
+@click.option("--review", type=click.DateTime(["%Y-%m-%d"]), help="From this date, `status` shows its counts.")
+@click.option("--dry-run", is_flag=True, help="Count, and keep nothing.")
+@yes_option
+@json_option
+@click.pass_obj
+def add(
+    audit: "Audit",
+    note: str,
+    condition: str,
+    remedy: str,
+    within: int,
+    review: datetime | None,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Tie NOTE (its rec- id) to a condition and a remedy, after running them over history.
+
+    A tool call reads as its name and its command or path, such as `Bash uv sync`, then its arguments as JSON.
+    """
+    kept, day = _traps(audit), review.date().isoformat() if review else None
+    trap = kept.draft(well_formed(note), well_formed(condition), well_formed(remedy), within, day)
+    [answer] = _counted(audit, [trap])
+    warn(answer["warnings"])
+    if not dry_run:
+        kept.keep(trap)
+    show(answer, as_json, _described)
+
+
+@traps.command()
+@click.argument("id")
+@yes_option
+@json_option
+@click.pass_obj
+def remove(audit: "Audit", id: str, yes: bool, as_json: bool) -> None:
+    """Remove the trap ID, or all the traps of a note. The note stays."""
+    kept = _traps(audit)
+    kept.remove(gone := kept.named(id))
+    show({"removed": [trap.id for trap in gone]}, as_json, lambda one: f"Removed {', '.join(one['removed'])}.")
+
+
+def _traps(audit: "Audit") -> "Traps":
+    from agent_si.extensions.audit.traps import Traps
+
+    return Traps(audit)
+
+
+def _counted(audit: "Audit", chosen: Sequence["Trap"]) -> list[Answer]:
+    if chosen:
+        with progress_bar() as progress:
+            audit.memory.catalog.catch_up(INDEX_WAIT, progress=progress)
+    with progress_bar("Counting", "transcript") as progress:
+        return _traps(audit).counted(chosen, progress)
+
+
+def _described(one: Answer) -> str:
+    from agent_si.extensions.audit.traps import summary
+
+    lines = [
+        f"{one['id']}  {one['title']} ({one['note']}, kept {one['kept'][:10]})",
+        f"condition: {one['condition']}",
+        f"remedy:    {one['remedy']} (within {one['within']})",
+        *([f"review:    {one['review']}"] if one["review"] else []),
+        summary(one),
+    ]
+    for event in one["events"]:
+        outcome = "stumble" if event["stumble"] else "remedied"
+        opening = f"agent-si get {event['session']} --offset {event['offset']}"
+        lines.append(f"{event['at'][:16]}Z  {event['period']:6}  {outcome:8}  {opening}")
+    return "\n  ".join(lines)

@@ -18,15 +18,14 @@ from agent_si.text import did_you_mean
 from harness_readers.model import OWN_COMMANDS
 
 HARNESSES = ("claude", "codex", "grok", "session")
-SPARE = 5
-"""Matches beyond the limit, as some turn out to be stale or to be the same fact."""
 
 
 def search(
     catalog: Catalog, query: str, scope: Scope, limit: int, here: Project, mend: Callable[[], object]
 ) -> list[Hit]:
     def read(edition: Edition) -> list[Hit]:
-        matches = ranking.search(edition.index, query, scope, limit + SPARE, catalog.unindexed(edition))
+        spare = max(limit // 5, 2)  # some matches turn out to be stale, or to be the same fact
+        matches = ranking.search(edition.index, query, scope, limit + spare, catalog.unindexed(edition))
         hits = list(islice(_hits(catalog, _searches_last(matches), here, recalling=False), limit))
         return sessions.titled(hits, edition.ledger)
 

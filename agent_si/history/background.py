@@ -60,7 +60,7 @@ class Background:
                 asked, started = self._asked, time.monotonic()
             ended = self._attempt()
             # On a very large history, listing it should still take only a small share of a busy server's time.
-            pause = min(max(PAUSE, 20 * (time.monotonic() - started)), 5)
+            pause = min(max(PAUSE, 50 * (time.monotonic() - started)), 10)
             with self._state:
                 self._done = asked
                 if ended:

@@ -85,6 +85,7 @@ def test_a_read_only_folder_refuses_writes_clearly_and_still_answers(cell, home,
     note = tell(cell, SAID)["record_id"]
     cell.index()
     cell.close()
+    Transcript().person("something new, which cannot be taken in")
     before, paths = brain_of(cell), list((home if cache_too else cell.folders.data).rglob("*"))
     for path in paths:
         path.chmod(0o500 if path.is_dir() else 0o400)

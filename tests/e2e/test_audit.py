@@ -1,6 +1,7 @@
 """The audit's read limits and its start, against the makers' own programs."""
 
 import json
+import re
 
 import pytest
 from audit.stores import audited, claude_memory, make, notes, numbered
@@ -14,7 +15,8 @@ def test_the_audit_reaches_exactly_the_rows_that_claude_code_loads(unwired, padd
     index = f"---\nkind: index\n---\n\n<!--\nfor people\n-->\n{rows}"
     memory = make(claude_memory(unwired.home, unwired.project), notes(NAMES) | {"MEMORY.md": index})
     context = unwired.say("claude", "Hello there").context
-    unseen = [f"{name}.md" for name in NAMES if f"\n- [x]({name}.md)" not in context]
+    loaded = re.findall(r"(?m)^[> ]*- \[x\]\((\w+)", context)  # its warning also quotes the first row that it cut
+    unseen = [f"{name}.md" for name in NAMES if name not in loaded]
     assert audited(memory)["orphans"] == unseen and 0 < len(unseen) < len(NAMES)
 
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 from agent_si import files
 from agent_si.errors import AgentSiError, Refused, StorageError
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from agent_si.brain.forgotten import Forgotten
     from agent_si.brain.rows import Sourced
     from agent_si.cell import Cell
-    from agent_si.doctor.findings import Finding
     from agent_si.memory import Memory
     from agent_si.tools import Tool
 
@@ -68,8 +67,8 @@ class Extension:
         """Called at a conversation's first prompt, which waits for it. Lines for the person and the model."""
         return ()
 
-    def checks(self, cell: "Cell") -> Iterable["Finding"]:
-        """For `agent-si doctor`."""
+    def checks(self, cell: "Cell") -> Iterable[tuple[Literal["ok", "note", "fault"], str]]:
+        """For `agent-si doctor`: each a level and a line."""
         return ()
 
     def forget(self, forgotten: "Forgotten") -> None:

@@ -16,7 +16,7 @@ def examine(cell: Cell, progress: Progress) -> Iterator[Finding]:
 
 
 def _extensions(cell: Cell) -> Iterator[Finding]:
-    yield from cell.memory.extensions.collect(lambda extension: extension.checks(cell))
+    yield from cell.memory.extensions.collect(lambda extension: map(Finding._make, extension.checks(cell)))
     yield from (Finding("fault", problem) for problem in cell.memory.extensions.problems())
 
 

@@ -91,8 +91,12 @@ class Cell:
         until: str = "",
         as_of: str = "",
         progress: Progress | None = None,
+        quiet: bool = False,
     ) -> Answer:
-        """`as_of` ends the search at that date. With `progress`, first read all that is new, however long it takes."""
+        """`as_of` ends the search at that date. With `progress`, first read all that is new, however long it takes.
+
+        `quiet` is for a search that nobody asked for: extensions do not hear of it.
+        """
         from agent_si.arguments import Search, checked
         from agent_si.status import known_projects
 
@@ -118,18 +122,25 @@ class Cell:
         sides = [*(shelf.side for shelf in catalog.shelves), "history"]
         counts = {f"{side}_hits": sum(hit["side"] == side for hit in hits) for side in sides}
         nothing = {} if hits or "indexing" in state else {"answer": NOTHING}
-        return {"query": call.query, "hits": hits, **counts, **nothing, **state}
+        answer = {"query": call.query, "hits": hits, **counts, **nothing, **state}
+        if not quiet:
+            self.memory.extensions.collect(lambda extension: extension.searched(self, answer))
+        return answer
 
-    def get(self, id: str, offset: int = 0, *, progress: Progress | None = None) -> Answer:
+    def get(self, id: str, offset: int = 0, *, progress: Progress | None = None, quiet: bool = False) -> Answer:
         from agent_si.arguments import Get, checked
 
         call, catalog = checked(Get, {"id": id, "offset": offset}), self.memory.catalog
         if archive.is_session_id(call.id):
             finding.sides(catalog, "history")
             self._freshen(progress)
-            return sessions.opened(catalog.copies, call.id, call.offset, self.brain.exclusions)
-        answers = (shelf.get(call.id, call.offset, self.project) for shelf in reversed(catalog.shelves))
-        return next(filter(None, answers))
+            answer = sessions.opened(catalog.copies, call.id, call.offset, self.brain.exclusions)
+        else:
+            answers = (shelf.get(call.id, call.offset, self.project) for shelf in reversed(catalog.shelves))
+            answer = next(filter(None, answers))
+        if not quiet:
+            self.memory.extensions.collect(lambda extension: extension.opened(self, answer))
+        return answer
 
     def hear(self, text: str, conversation: str = "", *, headless: bool = False) -> None:
         """Pass on a message that the person typed, so that `remember` may quote it."""
@@ -224,6 +235,7 @@ class Cell:
     def index(self, rebuild: bool = False, *, progress: Progress = _quiet) -> Answer:
         """Read all that is new, waiting for another process that is at it."""
         self.memory.catalog.catch_up(INDEX_WAIT, progress=progress, rebuild=rebuild)
+        self.memory.extensions.collect(lambda extension: extension.prepare(progress))
         return self.status()
 
     def close(self, wait: float | None = None) -> None:

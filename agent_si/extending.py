@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from agent_si import files
 from agent_si.errors import AgentSiError, Refused, StorageError
@@ -31,6 +31,15 @@ OWNERS = {"traps": "audit"}
 T = TypeVar("T")
 
 
+class OpenItem(NamedTuple):
+    """Something that only the person can decide."""
+
+    id: str
+    text: str
+    command: str
+    """What decides it."""
+
+
 class Extension:
     """Subclass it and override what you need. It is made before every prompt, so import heavy things in the methods."""
 
@@ -49,8 +58,17 @@ class Extension:
         """For what can be derived. It is deleted with the index, and so whenever something is forgotten."""
         return self.memory.catalog.edition().folder / "extensions" / self.name
 
+    @property
+    def passing(self) -> Path:
+        """For text that no forgetting can be traced to. Each one deletes it, even while the extension is off."""
+        return self.memory.folders.passing / self.name
+
     def shelves(self) -> Iterable[Shelf]:
         """Documents for search, get and recall."""
+        return ()
+
+    def tags(self, document: str) -> Iterable[str]:
+        """What the person tagged a document with, if it is on one of these shelves."""
         return ()
 
     def tools(self) -> Iterable["Tool"]:
@@ -65,6 +83,19 @@ class Extension:
 
     def started(self, cell: "Cell", harness: str, conversation: str, transcript: Path | None) -> Iterable[str]:
         """Called at a conversation's first prompt, which waits for it. Lines for the person and the model."""
+        return ()
+
+    def prepare(self, progress: Callable[[int, int], None]) -> None:
+        """Called by `agent-si index` once the index is up to date, for slow work that later commands need."""
+
+    def searched(self, cell: "Cell", answer: dict[str, Any]) -> None:
+        """Called after each search, which waits for it. Recall is no search."""
+
+    def opened(self, cell: "Cell", answer: dict[str, Any]) -> None:
+        """Called after each get, which waits for it."""
+
+    def awaiting(self, cell: "Cell") -> Iterable[OpenItem]:
+        """What awaits the person's decision."""
         return ()
 
     def checks(self, cell: "Cell") -> Iterable[tuple[Literal["ok", "note", "fault"], str]]:

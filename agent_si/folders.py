@@ -30,3 +30,8 @@ class Folders(NamedTuple):
     def held_prompts(self) -> Path:
         """Prompts that a hook keeps until their turn's first tool call. Forgetting deletes them."""
         return self.state / "prompts"
+
+    @property
+    def passing(self) -> Path:
+        """Where extensions keep text such as queries. Forgetting deletes it."""
+        return self.state / "passing"

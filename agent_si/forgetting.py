@@ -93,6 +93,7 @@ def remove_strays(memory: Memory) -> None:
     """Delete the passing files that may hold text, such as prompts that the hook keeps until a turn's first tool."""
     memory.catalog.remove_strays()
     files.remove_folder(memory.folders.held_prompts)
+    files.remove_folder(memory.folders.passing)
 
 
 def _of_id(brain: Brain, here: Project, id: str, origins: dict[Copy, Origin]) -> Plan:

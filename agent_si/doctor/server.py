@@ -44,7 +44,7 @@ def _problem(server: "subprocess.Popen[bytes]") -> str | None:
     try:
         _send(server, 1, "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
         _send(server, None, "notifications/initialized")
-        result = _send(server, 2, "tools/call", name="brain_search", arguments={"query": "doctor"})
+        result = _send(server, 2, "tools/call", name="brain_search", arguments={"query": "is it there"})
         return result["content"][0]["text"].removeprefix("ERROR: agent-si: ") if result.get("isError") else ""
     except (OSError, ValueError, KeyError):
         return None

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_si.extending import Extension
+from agent_si.extending import Extension, OpenItem
 
 if TYPE_CHECKING:
     import click
@@ -48,6 +48,12 @@ class Audit(Extension):
         from agent_si.extensions.audit.traps import Traps
 
         return Traps(self).reviews()
+
+    def awaiting(self, cell: "Cell") -> Iterable[OpenItem]:
+        from agent_si.extensions.audit.traps import Traps
+
+        for trap in Traps(self).due():
+            yield OpenItem(trap.id, f"A trap is due for review since {trap.review}", f"agent-si traps list {trap.id}")
 
     def forget(self, forgotten: "Forgotten") -> None:
         from agent_si.extensions.audit.traps import Traps

@@ -66,9 +66,11 @@ class Traps:
             if gone := [trap for trap in stored if trap.note not in notes]:
                 self.remove(gone)
 
+    def due(self) -> list[Trap]:
+        return [trap for trap in self.all() if trap.review and trap.review <= time.strftime("%Y-%m-%d")]
+
     def reviews(self) -> Iterator[str]:
-        due = [trap for trap in self.all() if trap.review and trap.review <= time.strftime("%Y-%m-%d")]
-        for one in self.counted(due, seconds=REVIEW_SECONDS):
+        for one in self.counted(self.due(), seconds=REVIEW_SECONDS):
             yield f'Trap {one["id"]} ("{one["title"]}") is due for review since {one["review"]}'
             yield f"  {summary(one)}" + "".join(f"; {warning}" for warning in one["warnings"])
 

@@ -7,11 +7,12 @@ for `forget` to clear: its verdicts are rows of the brain, and the rest is cache
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from agent_si.extending import Extension
+from agent_si.extending import Extension, OpenItem
 
 if TYPE_CHECKING:
     import click
 
+    from agent_si.cell import Cell
     from agent_si.tools import Tool
 
 
@@ -26,3 +27,11 @@ class Garden(Extension):
 
         garden.context_settings["obj"] = self
         return [garden]
+
+    def awaiting(self, cell: "Cell") -> Iterable[OpenItem]:
+        from agent_si.extensions.garden.survey import Survey
+
+        for one in Survey(self).scan(limit=5)["candidates"]:
+            ends = " to ".join(f"{one[end]['position']} ({one[end]['at'][:10]})" for end in ("earlier", "later"))
+            text = f"A change of mind on {one['topic']}? From {ends}"
+            yield OpenItem(one["id"], text, f"agent-si garden review {one['id']}")

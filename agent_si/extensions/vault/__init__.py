@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from agent_si import files, settings
 from agent_si.errors import StorageError
-from agent_si.extending import Extension
+from agent_si.extending import Extension, OpenItem
 from agent_si.extensions.vault.folder import MAX_NOTE
-from agent_si.extensions.vault.shelf import Notes
+from agent_si.extensions.vault.shelf import PREFIX, Notes
 from agent_si.search.shelf import Shelf
 from agent_si.text import counted
 
@@ -56,6 +56,20 @@ class Vault(Extension):
 
     def shelves(self) -> Iterable[Shelf]:
         return [Notes(self)]
+
+    def tags(self, document: str) -> Iterable[str]:
+        from agent_si.extensions.vault.reading import tags
+
+        return tags(self.root / document.split(":", 3)[3]) if document.startswith(PREFIX) else ()
+
+    def awaiting(self, cell: "Cell") -> Iterable[OpenItem]:
+        from agent_si.extensions.vault.contests import open_contests
+        from agent_si.extensions.vault.note import masked
+        from agent_si.extensions.vault.workspace import Workspace
+
+        for path, contest in open_contests(Workspace(self.root)):
+            sides = " or ".join(f'"{side.text}" ({side.id})' for side in contest.sides.values())
+            yield OpenItem(contest.id, masked(f"{path}: {sides}"), f"agent-si vault resolve {contest.id} CLAIM")
 
     def tools(self) -> Iterable["Tool"]:
         from agent_si.extensions.vault.tools import tools_of

@@ -42,7 +42,7 @@ def ingest(vault: "Vault", cell: Cell, call: Ingest) -> Answer:
             raise Refused(f"offset is past the end. The document has {len(parts)} passages")
         outcome, about = run.finish(), run.known[source]
     page, size = [], 0
-    cell.search(document.title, 1, "vault")  # brings the index up to date, once for the whole page
+    cell.search(document.title, 1, "vault", quiet=True)  # brings the index up to date, once for the whole page
     for headings, text in parts[call.offset : call.offset + PAGE_PASSAGES]:
         if (size := size + len(text)) > PAGE:
             break

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from agent_si import times
+from agent_si import files, times
 from agent_si.errors import Refused
 from agent_si.extensions.vault import contests, folder, links, marks
 from agent_si.extensions.vault.note import Note, day_in, masked
@@ -48,6 +48,12 @@ def entries(root: Path, path: str, group: str, exclusions: Exclusions) -> list[E
             id, at = orjson.dumps(about).decode(), times.comparable(day or written)
             made.append(Entry("vault", group, len(made), id, text, at, project, kind="note", offset=starts[line]))
     return made
+
+
+def tags(file: Path) -> list[str]:
+    found = files.stamp(file)
+    raw = files.content(file) if found and found[0] <= folder.MAX_NOTE else b""
+    return Note(masked(raw.decode(errors="replace"))).tags
 
 
 def opened(vault: "Vault", name: str, offset: int) -> dict[str, Any]:

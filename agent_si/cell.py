@@ -115,8 +115,9 @@ class Cell:
         state = self._freshen(progress)
         if project:
             scope = scope._replace(projects=finding.project_named(project, here, known_projects(self.memory)))
+        signals = self.memory.extensions.signals(call.query, wait=progress is not None)
         found = finding.search(
-            catalog, call.query, scope, call.limit, here, lambda: state.update(self._freshen(progress))
+            catalog, call.query, scope, call.limit, here, lambda: state.update(self._freshen(progress)), signals
         )
         hits = [hit.fields for hit in found]
         sides = [*(shelf.side for shelf in catalog.shelves), "history"]
@@ -241,7 +242,9 @@ class Cell:
     def close(self, wait: float | None = None) -> None:
         """Stop catching up. What was read so far is kept."""
         while self._loaded:
-            self._loaded.pop().catalog.background.close(wait)
+            memory = self._loaded.pop()
+            memory.catalog.background.close(wait)
+            memory.extensions.collect(lambda extension: extension.close(wait))
 
     def __enter__(self) -> Self:
         return self

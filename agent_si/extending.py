@@ -12,6 +12,7 @@ from agent_si.errors import AgentSiError, Refused, StorageError
 from agent_si.projects import Project
 from agent_si.search.model import Entry, Match
 from agent_si.search.shelf import Hit, Shelf
+from agent_si.search.signal import Passage, Signal
 from agent_si.text import digest
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ BUILT_IN = ("vault", "audit", "garden")
 """Known by name, so that their commands can say how to turn them on without every search listing the entry points."""
 OWNERS = {"traps": "audit"}
 """The built-in commands that are not named after their extension."""
+KEPT = "kept"
 T = TypeVar("T")
 
 
@@ -63,6 +65,11 @@ class Extension:
         """For text that no forgetting can be traced to. Each one deletes it, even while the extension is off."""
         return self.memory.folders.passing / self.name
 
+    @property
+    def kept(self) -> Path:
+        """For what is costly to derive. It outlives the index, so clear what is gone out of it in `indexed`."""
+        return self.memory.folders.cache / KEPT / self.name
+
     def shelves(self) -> Iterable[Shelf]:
         """Documents for search, get and recall."""
         return ()
@@ -70,6 +77,19 @@ class Extension:
     def tags(self, document: str) -> Iterable[str]:
         """What the person tagged a document with, if it is on one of these shelves."""
         return ()
+
+    def signals(self, query: str, wait: bool) -> Iterable[Signal]:
+        """More candidates for a search, and a say in their order. Without `wait`, give only what is ready."""
+        return ()
+
+    def serving(self) -> None:
+        """The server has started. Return at once, and do what is slow in a thread."""
+
+    def indexed(self) -> None:
+        """The index has caught up, and is still locked. Any process may call this, the hook too, so be quick."""
+
+    def close(self, wait: float | None) -> None:
+        """Stop your threads, waiting that many seconds for them."""
 
     def tools(self) -> Iterable["Tool"]:
         return ()
@@ -115,6 +135,7 @@ class Extensions:
 
     def __init__(self, memory: "Memory") -> None:
         self._failures: dict[str, str] = {}
+        self._kept = memory.folders.cache / KEPT
         self._loaded: list[Extension] = []
         for name in dict.fromkeys(memory.settings.extensions):
             self._loaded += self.guarded(name, lambda: [load(name, memory)], [])  # noqa: B023 (called at once)
@@ -128,6 +149,25 @@ class Extensions:
 
     def shelves(self) -> list[Shelf]:
         return self.collect(lambda one: [_GuardedShelf(self, one.name, shelf) for shelf in one.shelves()])
+
+    def signals(self, query: str, wait: bool) -> list[Signal]:
+        return self.collect(lambda one: [self._guarded_signal(one.name, signal) for signal in one.signals(query, wait)])
+
+    def _guarded_signal(self, name: str, signal: Signal) -> Signal:
+        def worth(passages: Sequence[Passage]) -> Sequence[float]:
+            def asked() -> list[float]:
+                return [worth for worth, _ in zip(signal.worth(passages), passages, strict=True)]
+
+            return self.guarded(name, asked, [0.0] * len(passages))
+
+        return Signal(lambda count: self.guarded(name, lambda: signal.propose(count), ()), worth, signal.enough)
+
+    def remove_strays(self) -> None:
+        """An extension that is off or broken cannot clear forgotten text out of what it kept."""
+        working = {one.name for one in self._loaded} - self._failures.keys()
+        for folder in self._kept.glob("*"):
+            if folder.name not in working:
+                files.remove_folder(folder)
 
     def problems(self) -> list[str]:
         return [f"the extension {name} is skipped: {cause}" for name, cause in self._failures.items()]

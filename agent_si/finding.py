@@ -1,7 +1,7 @@
 """From a query or a prompt to hits, over history and every shelf."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
@@ -14,6 +14,7 @@ from agent_si.projects import Project, project_of, remote_name
 from agent_si.search import ranking, recall
 from agent_si.search.model import Match, Scope
 from agent_si.search.shelf import Hit
+from agent_si.search.signal import Signal
 from agent_si.text import did_you_mean
 from harness_readers.model import OWN_COMMANDS
 
@@ -21,11 +22,17 @@ HARNESSES = ("claude", "codex", "grok", "session")
 
 
 def search(
-    catalog: Catalog, query: str, scope: Scope, limit: int, here: Project, mend: Callable[[], object]
+    catalog: Catalog,
+    query: str,
+    scope: Scope,
+    limit: int,
+    here: Project,
+    mend: Callable[[], object],
+    signals: Sequence[Signal] = (),
 ) -> list[Hit]:
     def read(edition: Edition) -> list[Hit]:
         spare = max(limit // 5, 2)  # some matches turn out to be stale, or to be the same fact
-        matches = ranking.search(edition.index, query, scope, limit + spare, catalog.unindexed(edition))
+        matches = ranking.search(edition.index, query, scope, limit + spare, catalog.unindexed(edition), signals)
         hits = list(islice(_hits(catalog, _searches_last(matches), here, recalling=False), limit))
         return sessions.titled(hits, edition.ledger)
 

@@ -92,6 +92,7 @@ def forget(memory: Memory, here: Project, id: str, project: str, also: bool, dry
 def remove_strays(memory: Memory) -> None:
     """Delete the passing files that may hold text, such as prompts that the hook keeps until a turn's first tool."""
     memory.catalog.remove_strays()
+    memory.extensions.remove_strays()
     files.remove_folder(memory.folders.held_prompts)
     files.remove_folder(memory.folders.passing)
 

@@ -34,6 +34,7 @@ class Memory:
         self.extensions = Extensions(self)
         self.catalog.shelves += self.extensions.shelves()
         self.catalog.on_purge = lambda forgotten: self.extensions.collect(lambda one: one.forget(forgotten))
+        self.catalog.on_indexed = lambda: self.extensions.collect(lambda one: one.indexed())
 
     def outdated(self) -> bool:
         return files.stamp(self.folders.config) != self._stamp

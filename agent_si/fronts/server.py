@@ -108,6 +108,7 @@ def serve(cell: Cell, version: str) -> None:
     with cell:
         with suppress(AgentSiError):  # each call reports it, where the model can pass it on
             cell.memory.catalog.background.now(budget=0)
+            cell.memory.extensions.collect(lambda extension: extension.serving())
         anyio.run(run)
 
 

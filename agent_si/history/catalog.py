@@ -55,6 +55,7 @@ class Catalog:
         self.roots, self.copies = roots, brain.folder / "sessions"
         self.shelves: list[Shelf] = []
         self.on_purge: Callable[[Forgotten], object] = lambda forgotten: None
+        self.on_indexed: Callable[[], object] = lambda: None
         self.background = Background(lambda stop: self.catch_up(wait=1, stop=stop))
         self._brain, self._editions = brain, cache / "index" / digest(str(brain.folder))
         self.sync_clone, self.sync_lock = cache / "sync", cache / "sync.lock"
@@ -148,7 +149,9 @@ class Catalog:
                     elif not os.access(edition.index.folder, os.W_OK) and edition.exists():
                         raise StorageError(f"cannot write {edition.index.folder}. Check the permissions there")
                     sources = Sources(self.roots, self.copies, self.shelves, self._brain.exclusions, forgotten)
-                    Intake(sources, Ledger(edition.ledger.path), edition.index).run(self._glance_note, stop, progress)
+                    intake = Intake(sources, Ledger(edition.ledger.path), edition.index)
+                    if intake.run(self._glance_note, stop, progress) and edition is self.edition():
+                        self.on_indexed()
                     return
                 except BrokenIndex as error:
                     if last_try:

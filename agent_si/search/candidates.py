@@ -69,7 +69,9 @@ class Gatherer(NamedTuple):
     own: Query | None = None
     """What shares an id with any of this is left out."""
 
-    def gather(self, lanes: Sequence[Lane], limit: int, replies: int = 0) -> list[Candidate]:
+    def gather(
+        self, lanes: Sequence[Lane], limit: int, replies: int = 0, proposed: Sequence[tuple[int, DocAddress]] = ()
+    ) -> list[Candidate]:
         """The replies to the first `replies` hits are candidates even if they share no word with the query."""
         chosen: list[_Hit] = []
         pool: list[_Hit] = []
@@ -77,6 +79,10 @@ class Gatherer(NamedTuple):
             hits = self._best(lane)
             chosen += hits[: lane.read]
             pool += hits[: max(lane.read, lane.pool)]
+        if proposed:
+            hits = self._hits(list(proposed))
+            chosen += hits
+            pool += hits
         if not pool:
             return []
         context = Context(self.searcher, self.question, (hit.place for hit in pool), self.allowed)

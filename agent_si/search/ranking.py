@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from agent_si.search import lookup
-from agent_si.search.candidates import Gatherer, Lane, any_term, history_lanes
+from agent_si.search.candidates import SPARE, Candidate, Gatherer, Lane, any_term, history_lanes
 from agent_si.search.index import Index
 from agent_si.search.literals import Literals, held, holders, literals
 from agent_si.search.model import Entry, Match, Scope
 from agent_si.search.query import Question, understand
-from agent_si.search.scoring import Scored, as_match, best_first, is_complete, scores
+from agent_si.search.scoring import Scored, as_match, best_first, is_complete, prior, scores
+from agent_si.search.signal import Passage, Signal, proposed
 from agent_si.search.terms import phrase_stems, split_humps
 from agent_si.text import well_formed
 
@@ -19,15 +20,23 @@ LITERAL_PARTS = 5.0
 """What it adds to hold the query's identifiers, paths and quoted phrases as they stand."""
 
 
-def search(index: Index, query: str, scope: Scope, limit: int, unindexed: Sequence[Entry] = ()) -> Iterator[Match]:
+def search(
+    index: Index, query: str, scope: Scope, limit: int, unindexed: Sequence[Entry] = (), signals: Sequence[Signal] = ()
+) -> Iterator[Match]:
     """Best first. A match's snippet is cut only when the caller gets that far."""
     query = well_formed(query)
     exact = literals(query)
     with index.reading(unindexed) as searchers:
         question = understand(query, searchers, repair=not exact.indivisible)
         lanes, allowed = list(_lanes(question, exact, scope, limit)), lookup.within(scope)
-        found = [one for searcher in searchers for one in Gatherer(searcher, question, allowed).gather(lanes, limit)]
-    scored = (_with_exactness(one, question, exact) for one in scores(question, found, scope.here))
+        found: list[Candidate] = []
+        for searcher in searchers:
+            more = [one for signal in signals for one in proposed(signal, searcher, allowed, limit + SPARE)]
+            found += Gatherer(searcher, question, allowed).gather(lanes, limit, proposed=more)
+    weighed = scores(question, found, scope.here)
+    if signals and found:
+        weighed = list(_with_signals(question, found, weighed, signals, scope))
+    scored = (_with_exactness(one, question, exact) for one in weighed)
     best = best_first(one for one in scored if one)[:limit]
     return (as_match(question, one, SNIPPET, [exact.whole, *exact.parts]) for one in best)
 
@@ -44,6 +53,18 @@ def _lanes(question: Question, exact: Literals, scope: Scope, limit: int) -> Ite
         yield Lane(holders(exact.whole), 2 * limit)
     if parts := [part for part in exact.parts if part != exact.whole]:
         yield Lane(lookup.any_of(map(holders, parts)), limit)
+
+
+def _with_signals(
+    question: Question, found: list[Candidate], scored: list[Scored], signals: Sequence[Signal], scope: Scope
+) -> Iterator[Scored]:
+    """What counts for or against a keyword match, such as a rewind, counts for a signal's worth too."""
+    passages = [Passage(one.entry, one.part, one.place) for one in found]
+    best = max(one.score for one in scored) or 1.0
+    for candidate, one, *worths in zip(found, scored, *(signal.worth(passages) for signal in signals), strict=True):
+        if one.score or any(worth >= signal.enough for worth, signal in zip(worths, signals, strict=True)):
+            one = one._replace(score=one.score / best + sum(worths) * prior(question, candidate, one.stems, scope.here))
+        yield one
 
 
 def _with_exactness(one: Scored, question: Question, exact: Literals) -> Scored | None:

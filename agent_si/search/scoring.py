@@ -101,7 +101,7 @@ def _score(question: Question, candidate: Candidate, here: tuple[str, ...]) -> S
         for term, count in counts.items()
     )
     total = own + _closeness(question, found) + _surroundings(question, candidate, sum(counts))
-    return Scored(total * _prior(question, candidate, words, here), candidate.entry, candidate.part, words)
+    return Scored(total * prior(question, candidate, words, here), candidate.entry, candidate.part, words)
 
 
 def as_match(question: Question, scored: Scored, length: int, exact: Iterable[str] = ()) -> Match:
@@ -147,7 +147,7 @@ def _surroundings(question: Question, candidate: Candidate, held: int) -> float:
     return total + DWELT_ON * shares[repeated]
 
 
-def _prior(question: Question, candidate: Candidate, words: list[str], here: tuple[str, ...]) -> float:
+def prior(question: Question, candidate: Candidate, words: list[str], here: tuple[str, ...]) -> float:
     """What speaks for a passage whatever words it matched."""
     entry = candidate.entry
     mine = sum(map(stem_set(FIRST_PERSON).__contains__, words))

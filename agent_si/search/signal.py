@@ -1,0 +1,56 @@
+"""What an extension knows about one query beyond its words."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from tantivy import DocAddress, Query, Searcher
+
+from agent_si.search import lookup
+from agent_si.search.context import MOST_PASSAGES
+from agent_si.search.model import Entry
+from agent_si.search.schema import numbers, stored
+
+WIDENINGS = (1, 15, 200)
+"""When a filter takes most of what was proposed, this many times as much is asked for."""
+
+
+class Passage(NamedTuple):
+    entry: Entry
+    """Its text is only this passage."""
+    part: int
+    place: int
+    """The entry's number in the index. Neighbouring turns have neighbouring places."""
+
+
+class Signal(NamedTuple):
+    propose: Callable[[int], Sequence[tuple[int, int]]]
+    """The place and part of about that many passages, best first. The search's filters apply to them."""
+    worth: Callable[[Sequence[Passage]], Sequence[float]]
+    """What to add to the score of each candidate, where the best keyword score is 1."""
+    enough: float
+    """The worth at which a passage is a hit though it has none of the query's words."""
+
+
+def passages_of(searcher: Searcher, group: str) -> Iterator[Passage]:
+    """All that the index holds of a session or a document, newest first."""
+    query = lookup.tagged("group", group)
+    count = searcher.search(query, 1).count  # type: ignore[attr-defined]
+    addresses = [address for _, address in searcher.search(query, count or 1, False, "time").hits]
+    for address, place in zip(addresses, numbers(searcher, "place", addresses), strict=True):
+        yield Passage(*stored(searcher.doc(address)), place)
+
+
+def proposed(signal: Signal, searcher: Searcher, allowed: Sequence[Query], count: int) -> list[tuple[int, DocAddress]]:
+    """The place and address of its first `count` proposals that are allowed."""
+    for times in WIDENINGS:
+        wanted = signal.propose(count * times)
+        query = lookup.narrowed(lookup.among("place", {place for place, _ in wanted}), allowed)
+        hits = searcher.search(query, 4 * len(wanted) + MOST_PASSAGES, False).hits
+        addresses = sorted((address for _, address in hits), key=lambda address: (address.segment_ord, address.doc))
+        parts: dict[int, list[DocAddress]] = {}
+        for place, address in zip(numbers(searcher, "place", addresses), addresses, strict=True):
+            parts.setdefault(place, []).append(address)
+        found = [(place, parts[place][part]) for place, part in wanted if part < len(parts.get(place, ()))]
+        if 2 * len(found) >= count or len(wanted) < count * times:
+            break
+    return found[:count]

@@ -1,23 +1,56 @@
 """The brain's side of search and get."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from agent_si import files, times
 from agent_si.brain import answers
-from agent_si.brain.rows import Claim
+from agent_si.brain.log import Log, R
+from agent_si.brain.rows import Claim, Note
 from agent_si.brain.store import Brain
 from agent_si.errors import Refused
 from agent_si.projects import Project
 from agent_si.search.model import Entry, Match
 from agent_si.search.shelf import Hit
 
+GLANCES = 12
+"""A process that shows more hits than this is better off parsing the whole brain, once."""
+
+
+class _Mentions(Log[R]):
+    """Only those rows of a file that may hold `name`."""
+
+    def __init__(self, path: Path, row_type: type[R], name: bytes) -> None:
+        super().__init__(path, row_type)
+        self._name = name
+
+    def parsed(self, content: bytes) -> Iterator[tuple[bytes, R | ValueError | None]]:
+        lines = content.splitlines()
+        if re.search(rb"\\u00[2-7]", content) is None:  # else JSON may spell the name with escapes
+            lines = [line for line in lines if self._name in line]
+        return super().parsed(b"\n".join(lines))
+
+
+class _Glance(Brain):
+    """The brain as far as one key or one note's id goes. It is only for reading."""
+
+    def __init__(self, whole: Brain, name: bytes) -> None:
+        super().__init__(whole.folder, whole.exclusions)
+        self._whole, self.grounded = whole, whole.grounded
+        self.claims = _Mentions(whole.claims.path, Claim, name)
+        self.notes = _Mentions(whole.notes.path, Note, name)
+
+    def message(self, source: str) -> str:
+        return self._whole.message(source)
+
 
 class Truth:
     side = "truth"
 
     def __init__(self, brain: Brain) -> None:
-        self._brain = brain
+        self._brain, self._glances = brain, 0
 
     def version(self, thorough: bool) -> str:
         return repr([files.stamp(log.path) for log in (self._brain.claims, self._brain.notes)])
@@ -38,15 +71,16 @@ class Truth:
         return [Entry(self.side, document, 0, id, text, at, row.project, "person", kind, row.harness)]
 
     def hit(self, match: Match, here: Project, recalling: bool) -> Hit | None:
-        row = self._brain.row(match.entry.group)
+        brain = self._enough_for(match.entry)
+        row = brain.row(match.entry.group)
         if row is None:
             return None
         if not isinstance(row, Claim):
-            return answers.note_hit(row) if self._brain.note(row.id) else None
+            return answers.note_hit(row) if brain.note(row.id) else None
         if row.project in ("", *here.names):
-            seen = self._brain.seen_from(row.key, here)
+            seen = brain.seen_from(row.key, here)
             return answers.fact_hit(row.key, seen[0], seen[1] if seen[1:] else None) if seen else None
-        elsewhere = [fact for fact in self._brain.facts(row.key, here) if fact.project == row.project]
+        elsewhere = [fact for fact in brain.facts(row.key, here) if fact.project == row.project]
         return answers.fact_hit(elsewhere[0].full_id, elsewhere[0], None) if elsewhere else None
 
     def get(self, id: str, offset: int, here: Project) -> dict[str, Any]:
@@ -60,3 +94,11 @@ class Truth:
         if offset:
             raise Refused(f"{id} has one page. Leave out offset")
         return answer
+
+    def _enough_for(self, entry: Entry) -> Brain:
+        """The hook shows a fact or two and exits, and parsing thousands of others would be most of its time."""
+        whole, name = self._brain, entry.id.partition("@")[0]
+        self._glances += 1
+        if whole.claims.rows or whole.notes.rows or self._glances > GLANCES or not re.fullmatch("[a-z0-9._-]+", name):
+            return whole
+        return _Glance(whole, name.encode())

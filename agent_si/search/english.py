@@ -24,11 +24,21 @@ use wait want way well whether without work yeah yep yes yet
 """Words of asking and of steering a conversation. They count for less, however rare they are in one history."""
 
 CHORE_WORDS = """
-apply branch bug build call clean code command commit create delete edit error fail file finish folder function
-implement line lint merge move open output pass pr project pull push read rebase remove rename repo result retry
-revert review save start step stop task test undo update write
+apply approach branch bug build call choose clean code command commit create decide delete edit error fail faster file
+finish folder function implement investigate line lint log merge move open output pass pick pr project pull push read
+rebase refactor remind remove rename repo result retry revert review save start step stop task test undo update write
+wrong
 """
 """What every day of programming is full of. Sharing them with an old session is no reason to bring it up."""
+
+TOOLS = """
+alembic ansible aws azure bazel biome bun celery clickhouse cloudflare cmake conda cypress datadog deno django docker
+dynamodb elasticsearch eslint fastapi firebase flask gcp gitlab gradle grafana graphql grpc heroku jenkins jest jira
+k8s kafka kubectl kubernetes maven mongodb mypy mysql netlify nginx npm nvm pip pipenv playwright pnpm poetry postgres
+postgresql prisma prometheus psql pytest rabbitmq redis redux ruff sentry sqlalchemy sqlite supabase svelte tailwind
+terraform tox unittest uv vercel vite vitest vue webpack yarn
+"""
+"""Names that people write without a capital. With few facts, no count can tell them from everyday words."""
 
 IRREGULAR_FORMS = """
 begin began begun, break broke broken, bring brought, build built, buy bought, catch caught, child children,

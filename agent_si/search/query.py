@@ -13,7 +13,7 @@ from agent_si.search.dates import named_days
 from agent_si.search.english import LIGHT_WORDS, STOP_WORDS
 from agent_si.search.forms import full_hash, passages_with, relatives, repaired, synonyms
 from agent_si.search.languages import little_stems
-from agent_si.search.terms import phrase_stems, query_stems, stem_set
+from agent_si.search.terms import is_paired, phrase_stems, query_stems, stem_set
 
 MOST_TERMS = 16
 """More cost time and change little. At most 24 would work: they come back as the bits of a 32-bit float."""
@@ -77,6 +77,8 @@ class Question(NamedTuple):
     """The rarity of a word that no passage holds."""
     personal: bool
     """It says "I" or "my"."""
+    asked_for: frozenset[str]
+    """As `database` in "which database did we choose?". The answer names one, and may well lack the word."""
 
 
 def understand(text: str, searchers: Sequence[Searcher], *, repair: bool) -> Question:
@@ -84,7 +86,9 @@ def understand(text: str, searchers: Sequence[Searcher], *, repair: bool) -> Que
     stop = stem_set(STOP_WORDS)
     sequence = [stem for stem in every if stem not in stop] or every
     repairs = _repairs(text, searchers) if repair else {}
-    words = _weighed(sequence, stem_set(LIGHT_WORDS) | little_stems(text, every), repairs, searchers)
+    words = _weighed(
+        sequence, stem_set(LIGHT_WORDS) | little_stems(text, every) | _seams(every, searchers), repairs, searchers
+    )
     terms = _terms(words, repairs, searchers)
     meanings = {
         form: (1 << n, surely) for n, term in enumerate(terms) for form, surely in term.forms.items() if surely < 1
@@ -103,6 +107,11 @@ def understand(text: str, searchers: Sequence[Searcher], *, repair: bool) -> Que
         passages=sum(searcher.num_docs for searcher in searchers),
         rarest=_rarity(0, searchers),
         personal=not {"i", "my", "me"}.isdisjoint(every),
+        asked_for=frozenset(
+            stem
+            for at, (before, stem) in enumerate(pairwise(every))
+            if before in ("which", "what") and not {"we", "our", "i", "my"}.isdisjoint(every[at : at + 6])
+        ),
     )
 
 
@@ -113,6 +122,13 @@ def rarity(stem: str, searchers: Sequence[Searcher]) -> float:
 def _rarity(passages: int, searchers: Sequence[Searcher]) -> float:
     total = sum(searcher.num_docs for searcher in searchers)
     return math.log((total + IMAGINED_PASSAGES) / (min(passages, total) + 0.5))
+
+
+def _seams(stems: list[str], searchers: Sequence[Searcher]) -> set[str]:
+    """In text without spaces, an unknown pair of characters that overlaps a known one mostly spans two words."""
+    overlapping = [(a, b) for a, b in pairwise(stems) if is_paired(a[0]) and a[-1] == b[0]]
+    known = {stem for pair in overlapping for stem in pair if passages_with(stem, searchers)}
+    return {stem for pair in overlapping if not known.isdisjoint(pair) for stem in pair} - known
 
 
 def _weighed(

@@ -1,18 +1,21 @@
 """What a prompt should bring to mind, if anything."""
 
+import math
 from collections.abc import Sequence
 from functools import cache, partial
 
-from tantivy import Searcher
+from tantivy import Query, Searcher
 
 from agent_si.search import lookup
+from agent_si.search.aboutness import Counts, Prompt
 from agent_si.search.candidates import Gatherer, Lane, any_term, history_lanes
 from agent_si.search.english import LIGHT_WORDS, STOP_WORDS
 from agent_si.search.forms import synonyms
 from agent_si.search.index import Index
+from agent_si.search.literals import holders
 from agent_si.search.model import Entry, Match, Scope
 from agent_si.search.query import Question, rarity, understand
-from agent_si.search.relevance import aboutness, confidence, identifiers, only_announces, sentences
+from agent_si.search.relevance import confidence, holds_any, identifiers_in, leads, only_announces, proper_names
 from agent_si.search.scoring import Scored, as_match, best_first, scores
 from agent_si.search.terms import stem_set, stems, terms
 from agent_si.text import well_formed
@@ -29,6 +32,8 @@ WEAKER_FACT = 0.7
 JUDGED = 5
 SPEAK = 0.88
 """History is shown when one of the best few passages has this confidence."""
+SELDOM = 6
+"""An identifier in no more passages than this leads to one episode, which is shown however new the rest is."""
 WEAKER_PASSAGE = 0.55
 WEAK_SCORE = 1.5
 """The others then need this share of the best one's score, and this score."""
@@ -47,9 +52,13 @@ def relevant(index: Index, prompt: str, scope: Scope, limit: int, unindexed: Seq
         return []
     with index.reading(unindexed) as searchers:
         question = understand(prompt, searchers, repair=False)
-        found = _found(searchers, question, scope, limit)
-        facts = _facts(question, prompt, [one for one in found if one.entry.side == "truth"], searchers)
-    history = _history(question, prompt, [one for one in found if one.entry.side != "truth"])
+        identifiers, names = identifiers_in(prompt), proper_names(prompt, question)
+        rare = [lead for lead in leads(prompt, identifiers) if 0 < _count(holders(lead), searchers) <= SELDOM]
+        found = _found(searchers, question, rare, scope, limit)
+        facts = _facts(question, prompt, rare, [one for one in found if one.entry.side == "truth"], searchers)
+    ranked = [one for one in best_first(found) if one.entry.side != "truth" and not only_announces(one.entry)]
+    sure = next((one for one in ranked[:JUDGED] if confidence(question, one, identifiers, names) >= SPEAK), None)
+    history = _history(question, ranked, sure, rare)
     matches = [as_match(question, one, SNIPPETS[0]) for one in facts[:limit]]
     said: list[set[str]] = []
     for one in history[: 2 * limit]:
@@ -63,7 +72,9 @@ def relevant(index: Index, prompt: str, scope: Scope, limit: int, unindexed: Seq
     return matches
 
 
-def _found(searchers: Sequence[Searcher], question: Question, scope: Scope, limit: int) -> list[Scored]:
+def _found(
+    searchers: Sequence[Searcher], question: Question, rare: list[str], scope: Scope, limit: int
+) -> list[Scored]:
     own = lookup.tagged("group", *scope.own_groups) if scope.own_groups else None
     unwanted = [lookup.tagged("is", "withdrawn", "call"), *([own] if own else [])]
     here = lookup.tagged("project", *scope.here, "")
@@ -73,6 +84,7 @@ def _found(searchers: Sequence[Searcher], question: Question, scope: Scope, limi
     )
     lanes = history_lanes(question, any_term(question), limit)
     lanes.append(Lane(lookup.narrowed(any_word, [lookup.tagged("side", "truth")]), max(limit, FACTS_READ)))
+    lanes += [Lane(holders(identifier), SELDOM) for identifier in rare]
     found = [
         one
         for searcher in searchers
@@ -81,22 +93,31 @@ def _found(searchers: Sequence[Searcher], question: Question, scope: Scope, limi
     return scores(question, found, scope.here)
 
 
-def _facts(question: Question, prompt: str, found: list[Scored], searchers: Sequence[Searcher]) -> list[Scored]:
+def _facts(
+    question: Question, prompt: str, rare: list[str], found: list[Scored], searchers: Sequence[Searcher]
+) -> list[Scored]:
     if not found:
         return []
-    said, rarity_of = sentences(question, prompt), cache(partial(rarity, searchers=searchers))
-    judged = best_first(one._replace(score=aboutness(one, said, rarity_of)) for one in found)
+    truth = lookup.tagged("side", "truth")
+    counts = Counts(
+        cache(partial(rarity, searchers=searchers)),
+        cache(
+            lambda stem: _count(lookup.narrowed(lookup.any_of(map(lookup.word, synonyms(stem))), [truth]), searchers)
+        ),
+        cache(lambda: _count(truth, searchers)),
+    )
+    said = Prompt(prompt, question, rare, counts)
+    judged = best_first(one._replace(score=said.about(one)) for one in found)
     return [one for one in judged if one.score > WEAKER_FACT * judged[0].score]
 
 
-def _history(question: Question, prompt: str, found: list[Scored]) -> list[Scored]:
-    ranked = [one for one in best_first(found) if not only_announces(one.entry)]
-    names = identifiers(prompt)
-    sure = next((one for one in ranked[:JUDGED] if confidence(question, one, names) >= SPEAK), None)
-    if sure is None:
-        return []
-    least = min(sure.score, max(WEAKER_PASSAGE * ranked[0].score, WEAK_SCORE))
-    shown = [one for one in ranked if one.score >= least]
+def _count(query: Query, searchers: Sequence[Searcher]) -> int:
+    return sum(searcher.search(query, 1).count for searcher in searchers)  # type: ignore[attr-defined]
+
+
+def _history(question: Question, ranked: list[Scored], sure: Scored | None, rare: list[str]) -> list[Scored]:
+    least = min(sure.score, max(WEAKER_PASSAGE * ranked[0].score, WEAK_SCORE)) if sure else math.inf
+    shown = [one for one in ranked if one.score >= least or holds_any(one, rare)]
     asked = {word.stem for word in question.words} | stem_set(STOP_WORDS) | stem_set(LIGHT_WORDS)
     # That the same was asked before is worth less than what was answered.
     return sorted(shown, key=lambda one: asked.issuperset(one.stems))

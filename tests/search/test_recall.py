@@ -1,5 +1,7 @@
 import pytest
 
+from agent_si.search.relevance import identifiers_in, leads
+
 FACTS = [
     ("staging.db.port", "6543", "our staging database listens on port 6543", "Port of the staging database"),
     ("package.manager", "pnpm", "we always use pnpm in this repo", "The package manager"),
@@ -15,6 +17,7 @@ ABOUT_FACTS = {
     "which package manager do we use": "package.manager",
     "should I use pnpm?": "package.manager",
     "can we deploy this on Friday?": "deploy.day",
+    "run pnpm install and then start the watcher": "package.manager",
     "The signup form loses its state on reload. Fix that, add a regression test, and tidy the reducer. "
     "Then run the migration against the staging database.": "staging.db.port",
 }
@@ -154,3 +157,66 @@ def test_other_languages_are_recalled_by_their_subject_and_not_by_their_grammar(
     memory.say(said)
     assert memory.recall(about)
     assert not memory.recall(unrelated)
+
+
+HABITS = [
+    ("tooling.installer", "pnpm", "we use pnpm here, never npm or yarn"),
+    ("aws.region", "eu-central-1", "everything runs in eu-central-1 because of an error in the contract"),
+    ("test.command", "make check", "always run the tests with make check"),
+    ("commit.style", "conventional", "write conventional messages for all the code"),
+    ("schema.migrations", "append", "never edit a migration that was merged"),
+    ("pager.owner", "Priya", "Priya is on call this quarter"),
+    ("cluster.name", "blue", "我们决定把缓存迁移到新的集群", "缓存集群"),
+]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "keys"),
+    [
+        ("add lodash with npm", ["tooling.installer"]),
+        ("draft an apology to Priya about the outage", ["pager.owner"]),
+        ("which region do we deploy to?", ["aws.region"]),
+        ("edit the last migration so that the email column is nullable and indexed", ["schema.migrations"]),
+        ("run the tests", ["test.command"]),
+        ("who is on call?", ["pager.owner"]),
+        ("缓存现在在哪个集群？", ["cluster.name"]),
+        ("yes, commit it", []),
+        ("explain this code", []),
+        ("what does this error mean?", []),
+        ("which region of France makes Chablis?", []),
+    ],
+)
+def test_an_order_brings_up_the_fact_that_it_touches_and_a_chore_does_not(memory, prompt, keys):
+    memory.add(*(memory.fact(*fact) for fact in HABITS))
+    assert memory.recalled(prompt) == keys
+
+
+def test_a_tool_that_many_facts_name_points_to_none_of_them(memory):
+    memory.add(*(memory.fact(f"svc{n}.store", "redis", f"svc{n} keeps its state in redis") for n in range(10)))
+    assert memory.recalled("draw a diagram of a redis replica set") == []
+
+
+def test_an_error_or_an_identifier_met_once_is_recalled_however_new_the_rest_is(memory):
+    memory.say(
+        "the export died with UnicodeDecodeError, so read_rows now opens cp1252",
+        *(f"streaming and loading of batch {n} is buffered" for n in range(300)),
+    )
+    trace = "".join(f'  File "/srv/{name}.py", in {name}_main\n' for name in ("ledger", "tariff", "quota", "vendor"))
+    assert memory.recalled(f"{trace}UnicodeDecodeError: codec cannot parse byte 0xe9, invalid continuation") == ["s0.0"]
+    assert "s0.0" in memory.recalled("refactor read_rows for streaming, with lazy loading of huge gzip archives")
+
+
+def test_the_names_in_pasted_code_are_no_leads_but_its_error_is():
+    prompt = "slider.addEventListener(swipe); drawFrame(easeCurve) throws NotAllowedError"
+    assert leads(prompt, identifiers_in(prompt)) == ["NotAllowedError"]
+
+
+def test_the_kind_of_thing_that_a_question_asks_for_need_not_be_in_the_answer(memory):
+    memory.say("we picked Postgres for billing")
+    assert memory.recalled("which database did we end up choosing for billing?") == ["s0.0"]
+
+
+def test_half_of_a_two_word_subject_is_not_enough_unless_it_is_a_name(memory):
+    memory.say("this cast is safe, and safe to keep", "we dropped Kafka, as Kafka was too heavy", "a long thread")
+    assert memory.recalled("is this thread safe?") == []
+    assert memory.recalled("remind me of the kafka verdict") == ["s1.0"]

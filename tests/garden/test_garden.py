@@ -268,3 +268,10 @@ def test_a_denial_outlives_an_edit_that_makes_the_earlier_note_the_later(cell, v
     old.write_text("An opening line.\n\nThe gateway port is 80.\n")
     os.utime(old.rename(vault / "moved.md"), (3e9, 3e9))
     assert not quotes(cell)
+
+
+def test_going_back_word_for_word_is_evidence_against_and_does_not_turn_the_pair_round(cell, pair):
+    say(PNPM, 8)
+    assert candidates(cell) == [pair]
+    assert [one["at"] for one in trace(cell)["evidence_against"]] == [on(8)]
+    assert survey(cell).give(pair["id"], "accurate")["quote"] == BUN

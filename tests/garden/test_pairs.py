@@ -37,6 +37,9 @@ The launch is on March 3. | The launch was postponed to April 7.
 Deploy the workers to us-east-1. | Deploy the workers to eu-west-2 from now on.
 The default branch is master. | The default branch is main now.
 Set the log level to debug for the worker. | Set the log level to warning for the worker from now on.
+We use eslint. | We dropped eslint in favour of biome.
+We need two approvals on each pull request. | We need one approval on each pull request now.
+代码审查需要两个人批准。 | 代码审查现在只需要一个人批准。
 所有项目都用 pnpm | 我们现在改用 bun 了
 测试数据库的端口是5432。 | 测试数据库的端口改成6543了。
 我们周五可以部署。 | 以后周五不要部署。
@@ -78,6 +81,9 @@ none | use pnpm everywhere | Maybe we could use bun.
 none | use pnpm everywhere | Don't use npm.
 none | Always run the tests before you commit. | Never commit without running the tests.
 none | Never deploy on Fridays. | We deploy on Mondays.
+none | Use tabs for indentation. | Don't forget to use tabs for indentation.
+none | 提交前要跑测试。 | 提交前别忘了跑测试。
+none | I prefer tabs. | My colleague prefers spaces.
 none | Fix the crash on line 42. | Fix the crash on line 97.
 none | The API timeout is 30 seconds. | The cache lifetime is now 60 seconds.
 none | Commit the changes. | Don't commit yet.

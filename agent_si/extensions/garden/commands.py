@@ -1,5 +1,6 @@
 """agent-si garden. Each command imports what it needs, as any search on the command line lists these."""
 
+import gc
 from typing import TYPE_CHECKING
 
 import click
@@ -138,6 +139,7 @@ def trace(garden: Extension, /, topic: tuple[str, ...], as_json: bool, **dates: 
 def _survey(garden: Extension) -> "Survey":
     from agent_si.extensions.garden.survey import Survey
 
+    gc.disable()  # a sixth of a long scan would go on searching live objects for garbage
     with progress_bar() as progress:
         garden.memory.catalog.catch_up(INDEX_WAIT, progress=progress)
     with progress_bar("Reading statements", " sources") as progress:

@@ -1,12 +1,13 @@
 """Pairing an earlier statement with a later one on the same topic, and saying how they differ."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from agent_si.extensions.garden.evidence import Statement
-from agent_si.extensions.garden.stances import CHOICE_OF, Stance
+from agent_si.extensions.garden.stances import CHOICE_OF, Sentence, Stance
 from agent_si.search.english import CHORE_WORDS
 from agent_si.search.terms import stem_set
 
@@ -16,6 +17,9 @@ COMPARED = 8
 """And of all those, so many of the likest are compared: four times as many with a denial or an announced change."""
 _LIKENESS_NEEDED = {"name": (0.8, 0.6), "word": (2, 0.8)}
 """Without and with a word that announces a change. One ordinary word for another may be only a rewording."""
+
+Holders = dict[tuple[str, str], deque[int]]
+"""By shelf and word, the latest statements. Each project has a shelf, "" is seen from them all, and "*" has all."""
 
 
 class Difference(NamedTuple):
@@ -42,94 +46,86 @@ class Pair(NamedTuple):
 
 class Pairing:
     def __init__(self, statements: Sequence[Statement]) -> None:
-        self.statements, self.compared = statements, 0
-        distinct = {one.key: one for one in statements}.values()
-        self._counts = Counter(word for one in distinct for word in one.sentence.words)
-        self._size, self._weights = len(distinct), dict[str, float]()
+        self.statements = statements
+        self._compared: dict[tuple[Sentence, Sentence], Difference | None] = {}
+        distinct = {one.key: one.sentence for one in statements}.values()
+        counts, size = Counter(word for one in distinct for word in one.words), len(distinct)
+        self._weights = defaultdict(lambda: _weight("", 0, size), {w: _weight(w, n, size) for w, n in counts.items()})
 
-    def weight(self, word: str) -> float:
-        """Near 1 for a rare word. A short history cannot show which words are rare, so there all are."""
-        if word not in self._weights:
-            rarity = math.log((self._size + 200) / (self._counts[word] + 1)) / math.log(self._size / 3 + 67)
-            self._weights[word] = rarity * (0.5 if word in stem_set(CHORE_WORDS) else 1)
-        return self._weights[word]
+    @property
+    def compared(self) -> int:
+        return len(self._compared)
 
     def mass(self, words: Iterable[str]) -> float:
-        return math.fsum(map(self.weight, words))
+        return sum(map(self._weights.__getitem__, words))
 
     def pairs(self, among: Sequence[Statement], start: int = 0) -> Iterator[Pair]:
         """Each statement from `start` on, with the few earlier ones that are most like it."""
-        holders: dict[tuple[str, str], dict[str, int]] = {}
-        done: set[tuple[str, str, str]] = set()
+        holders: Holders = {}
+        said: set[tuple[str, str]] = set()
         for number, later in enumerate(among):
-            project, words = later.place.project, sorted(later.sentence.words)
-            # Statements of no project, and those made for every project, are on a shelf that all can see.
-            shelves = (project, "") if project else ("*",)
-            for earlier in self._likest(later, among, holders, shelves) if number >= start else ():
-                if (names := (earlier.key, later.key, project)) not in done and (pair := self.pair(earlier, later)):
-                    done.add(names)
+            if (saying := (later.key, later.place.project)) in said:  # a pair is between first sayings
+                continue
+            said.add(saying)
+            for earlier in self._likest(later, among, holders) if number >= start else ():
+                if pair := self.pair(earlier, later):
                     yield pair
-            for shelf in ("*", "" if _everywhere(later) else project):
-                for word in words:
-                    latest = holders.setdefault((shelf, word), {})
-                    latest.pop(later.key, None)
-                    latest[later.key] = number
-                    if len(latest) > REACH:
-                        del latest[next(iter(latest))]
+            for shelf in ("*", "" if _everywhere(later) else later.place.project):
+                for word in later.sentence.words:
+                    if (latest := holders.get((shelf, word))) is None:
+                        latest = holders[shelf, word] = deque(maxlen=REACH)
+                    latest.append(number)
 
-    def _likest(
-        self,
-        later: Statement,
-        among: Sequence[Statement],
-        holders: dict[tuple[str, str], dict[str, int]],
-        shelves: tuple[str, ...],
-    ) -> Iterator[Statement]:
+    def _likest(self, later: Statement, among: Sequence[Statement], holders: Holders) -> Iterator[Statement]:
         """The very likest, and after it only those that might hold another position."""
         ours, likeness = later.sentence, dict[int, float]()
-        for word in sorted(ours.words):
-            weight = self.weight(word) ** 2
-            for shelf in shelves:
-                for other in holders.get((shelf, word), {}).values():
-                    likeness[other] = likeness.get(other, 0) + weight
         takes_sides = ours.denied or (ours.kinds and "change" in ours.marks)
-        ranked = sorted(zip(likeness.values(), likeness, strict=True), reverse=True)
-        for place, (_, other) in enumerate(ranked[: COMPARED * (4 if takes_sides else 1)]):
+        by_rarity = sorted(ours.words, key=lambda word: (word not in ours.choices, -self._weights[word], word))
+        for word in by_rarity if takes_sides else by_rarity[:COMPARED]:
+            weight = self._weights[word] ** 2
+            for shelf in (later.place.project, "") if later.place.project else ("*",):
+                for other in holders.get((shelf, word), ()):
+                    likeness[other] = likeness.get(other, 0) + weight
+        ranked = sorted(likeness, key=lambda other: (likeness[other], other), reverse=True)
+        for place, other in enumerate(ranked[: COMPARED * (4 if takes_sides else 1)]):
             theirs = among[other].sentence
-            if not place or ours.kinds & theirs.kinds or ours.denied & theirs.words or theirs.denied & ours.words:
+            if _may_conflict(ours, theirs) or (not place and len(ours.words & theirs.words) * 2 >= len(ours.words)):
                 yield among[other]
 
     def pair(self, earlier: Statement, later: Statement) -> Pair | None:
         """None if they are not on one topic."""
         if earlier.place.holder == later.place.holder or earlier.place.at >= later.place.at:
             return None
-        self.compared += 1
-        around = self._cosine(earlier.sentence.words, later.sentence.words)
-        found = [d for a in earlier.stances for b in later.stances for d in self._differences(a, b, around)]
-        if not found:
+        if (sentences := (earlier.sentence, later.sentence)) not in self._compared:
+            self._compared[sentences] = self._difference(*sentences)
+        if not (best := self._compared[sentences]):
             return None
-        best = max(found, key=lambda one: (one.kind == "change", one.what != "wording", one.score))
         projects = {earlier.place.project, later.place.project} - {""}
-        if earlier.key == later.key or _restates(earlier, later, best):
-            best = best._replace(kind="drift")
-        elif best.kind == "change" and len(projects) > 1 and not (_everywhere(earlier) or _everywhere(later)):
+        if best.kind == "change" and len(projects) > 1 and not (_everywhere(earlier) or _everywhere(later)):
             best = best._replace(kind="context")
         return Pair(earlier, later, best)
 
     def _cosine(self, one: set[str], other: set[str]) -> float:
         return self.mass(one & other) / math.sqrt(self.mass(one) * self.mass(other)) if one & other else 0
 
-    def _differences(self, a: Stance, b: Stance, around: float) -> Iterator[Difference]:
-        if {*a.terms}.isdisjoint(b.terms) and not (a.values and b.values) and not (a.denied or b.denied):
-            return
-        differences = [*self._negations(a, b, around), *self._values(a, b, around)]
-        for found in differences:
-            yield found._replace(kind=_excuse(a, b) or found.kind, score=found.score * _firmness(a, b))
-        ours, theirs = a.affirmed | {*a.denied}, b.affirmed | {*b.denied}
-        shared = ours & theirs
-        if not differences and shared and (likeness := self._cosine(ours, theirs)) >= 0.45:
+    def _difference(self, earlier: Sentence, later: Sentence) -> Difference | None:
+        around, clauses = self._cosine(earlier.words, later.words), list(product(earlier.stances, later.stances))
+        found = [
+            one._replace(kind=_excuse(a, b) or one.kind, score=one.score * _firmness(a, b))
+            for a, b in clauses
+            if a.denied or b.denied or (a.values and b.values)
+            for one in (*self._negations(a, b, around), *self._values(a, b, around))
+        ] or [one for a, b in clauses if not {*a.terms}.isdisjoint(b.terms) for one in self._rewordings(a, b)]
+        best = max(found, key=lambda one: (one.kind == "change", one.score), default=None)
+        same = best and (earlier.key == later.key or _restates(earlier, later, best))
+        return best._replace(kind="drift") if best and same else best
+
+    def _rewordings(self, a: Stance, b: Stance) -> Iterator[Difference]:
+        ours, theirs = ({*one.terms, *one.denied}.union(*one.values.values()) for one in (a, b))
+        if (likeness := self._cosine(ours, theirs)) >= 0.45:
             firmer = "firm" in b.marks and "firm" not in a.marks and "hedge" in a.marks
             deeper = firmer or (ours <= theirs and len(theirs - ours) > 1)
-            yield Difference("deepening" if deeper else "drift", likeness, "wording", sorted(shared), [], [])
+            yield Difference("deepening" if deeper else "drift", likeness, "wording", sorted(ours & theirs), [], [])
 
     def _negations(self, a: Stance, b: Stance, around: float) -> Iterator[Difference]:
         for no, yes in ((b, a), (a, b)):
@@ -155,6 +151,8 @@ class Pairing:
             yield Difference("parallel" if other_subject else "change", score, "negation", sorted(met), before, after)
 
     def _values(self, a: Stance, b: Stance, around: float) -> Iterator[Difference]:
+        if not (a.values and b.values):
+            return
         announced = "change" in b.marks
         changed = {
             kind: (old, new)
@@ -205,14 +203,34 @@ class Pairing:
             yield Difference(verdict, score, what, topic, old, new)
 
 
+def _weight(word: str, count: int, size: int) -> float:
+    """Near 1 for a rare word. A short history cannot show which words are rare, so there all are."""
+    rarity = math.log((size + 200) / (count + 1)) / math.log(size / 3 + 67)
+    return round(rarity * (128 if word in stem_set(CHORE_WORDS) else 256) + 1) / 256  # sums are exact in any order
+
+
+def _may_conflict(one: Sentence, other: Sentence) -> bool:
+    """A quick look that spares most comparisons."""
+    if not (one.denied or other.denied or (one.kinds and other.kinds)):
+        return False
+    shared = one.words & other.words
+    enough = len(shared) * 4 >= min(len(one.words), len(other.words)) or shared & one.choices
+    if shared & (one.denied | other.denied):
+        return len(shared) > 1 or bool(enough)
+    kinds = one.kinds & other.kinds
+    if kinds <= _LIKENESS_NEEDED.keys():
+        return bool(kinds) and len(shared) * 3 >= min(len(one.words), len(other.words))
+    return bool(enough) or "change" in one.marks
+
+
 def _everywhere(statement: Statement) -> bool:
     return "everywhere" in statement.sentence.marks
 
 
-def _restates(earlier: Statement, later: Statement, found: Difference) -> bool:
+def _restates(earlier: Sentence, later: Sentence, found: Difference) -> bool:
     """Whether the earlier sentence already holds the new position, in another of its clauses."""
     if found.what == "negation":
-        return {*found.topic} <= earlier.sentence.denied & later.sentence.denied
+        return {*found.topic} <= earlier.denied & later.denied
     return bool(found.after) and {*found.after} <= {word for one in earlier.stances for word in one.affirmed}
 
 

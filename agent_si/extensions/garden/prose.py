@@ -13,12 +13,14 @@ _FENCED = r"(?s)(`{3,}|~{3,}|\"{3}).*?(?:\1|\Z)|<!--.*?(?:-->|\Z)|<(blockquote|p
 _QUOTED = (
     r"\"[^\"]{1,2000}\"|“[^“”]{1,2000}”|「[^「」]{1,2000}」|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,300}['’](?!\w)"
 )
-_MACHINE = re.compile(
-    r"^(?: {4}|\t)(?!\s*[-*] )|^\s*(?:[>|$#{}<+]|//|/\*|@@|--\s|\[?\d[\d:/T.-]{7,}[\]Z ]\s*[\d\[A-Z]{2}|"
-    r"\[?\d\d:\d\d:\d\d|"
-    r"\[\w+\]|\w*(?:Error|Exception|error|warning|fatal|Warning):|File \"|at \S+ ?\(|(?:def|class) \w+[(:]|"
-    r"(?:const|let|var) \w+ =|import \w|from \S+ import|export \w|return\b|[\w.\[\]\"'-]+ ?[:+]?= ?\S|[a-z_\"]+: \S+$)|"
-    r"\b(?:INFO|WARN|WARNING|ERROR|ERR|DEBUG|FATAL|FAILED|PASSED|Traceback)\b|[{};]\s*$|=>|\S {3,}\S|\w:\d+:|[│├└─]"
+_MACHINE_START = (
+    r"(?: {4}|\t)(?!\s*[-*] )|\s*(?:[>|$#{}<+]|//|/\*|@@|--\s|\[?\d[\d:/T.-]{7,}[\]Z ]\s*[\d\[A-Z]{2}|"
+    r"\[?\d\d:\d\d:\d\d|\[\w+\]|\w*(?:Error|Exception|error|warning|fatal|Warning):|File \"|at \S+ ?\(|"
+    r"(?:def|class) \w+[(:]|(?:const|let|var) \w+ =|import \w|from \S+ import|export \w|return\b|"
+    r"[\w.\[\]\"'-]+ ?[:+]?= ?\S|[a-z_\"]+: \S+$)"
+)
+_MACHINE_WORDS = (
+    r"(?:INFO|WARN|WARNING|ERROR|ERR|DEBUG|FATAL|FAILED|PASSED|Traceback)\b|[{}]\s*$|\);\s*$|=>|:\d+:|[│├└─]"
 )
 _INTRODUCES = (
     r"(?i)(?:\b(?:logs?|output|errors?|trace|traceback|message|e-?mail|readme|docs?|comment|review|reply|"
@@ -27,13 +29,13 @@ _INTRODUCES = (
     r"输出|报错|邮件|文档|说|写道)"
     r"[^.:：\n]{0,30}[:：]\s*$"
 )
-_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bMs)(?<=[.!?]) +|(?<=[。！？])|\0"
+_END = r"\0| (?<=[.!?] )(?<!\be\.g\. )(?<!\bi\.e\. )(?<!\bvs\. )(?<!\b[DM][rs]\. )"
 
 
 def own_sentences(text: str) -> Iterator[str]:
     """Each is word for word in `text`, and whole, so that it cannot be clipped into its opposite."""
     text = re.sub(_QUOTED, _unless_a_name, re.sub(_FENCED, "\0\n\n", text.replace("\\\n", "\n")))
-    for sentence in map(one_line, re.split(_END, "".join(_own_lines(text)))):
+    for sentence in map(one_line, re.split(_END, re.sub("[。！？]+", "\\g<0>\0", "".join(_own_lines(text))))):
         if 4 <= len(sentence) <= LONGEST and MASK not in sentence:
             yield sentence
 
@@ -52,12 +54,12 @@ def _own_lines(text: str) -> Iterator[str]:
         if not line.strip():
             pasting = pasting and not begun
             yield "\0"
-        elif pasting or len(line) > 20 * LONGEST or _MACHINE.search(line[:LONGEST]):
+        elif pasting or len(line) > 20 * LONGEST or re.match(_MACHINE_START, line) or re.search(_MACHINE_WORDS, line):
             begun = True
             pasting = pasting or line.lstrip().startswith((">", "Traceback"))
             yield "\0"
         else:
-            pasting, begun = bool(re.search(_INTRODUCES, line[-80:])), False
+            pasting, begun = line.rstrip()[-1] in ":：" and bool(re.search(_INTRODUCES, line[-80:])), False
             item = re.match(r"\s*(?:[-*•]|\d+[.)])\s+(?:\[.\] )?", line)
             yield f"\0{line[item.end() :]}" if item else line
             yield " " if len(line) > 60 and not line.endswith(":") else "\0"

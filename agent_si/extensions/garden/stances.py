@@ -19,7 +19,7 @@ _CLAUSE = (
 _WEEKDAY = rf"\b(?:{english.WEEKDAYS.replace(' ', '|')})|(?:周|星期)[一二三四五六日天]"
 _CLOCK = r"(?<![\w:])\d\d?(?::\d\d)? ?[ap]m\b|(?<![\d:])\d\d?:\d\d(?![\d:])|\d\d? ?点半?"
 _NUMBER = r"([$€£¥])?(?<![a-z\d._/])v?(\d+(?:,\d{3})*(?:\.\d+)*)(k\b)?[ -]?(%|[a-z]+|个月|分钟|小时|[\u3400-\u9fff])?"
-
+_NUMERAL = rf"\b(?:{'|'.join(re.findall('[a-z]+', wording.NUMERALS))})\b|[两三四五六七八九十](?=[个次天周秒分小台位])"
 _WORD_ENDS = r"(?= (?:for|as|in|on|to|now|from|instead|these|everywhere)\b|[^\w ]|$| ?[^ -~])"
 _PREDICATE = rf"(?:\b(?:is|are|be|to) (?:now )?|是|改[成为]|换成)([a-z]+|[\u3400-\u9fff]{{2,3}}){_WORD_ENDS}"
 
@@ -99,7 +99,7 @@ def stances_in(sentence: str) -> list[Stance]:
     clauses = [one.strip() for one in re.split(_CLAUSE, sentence.replace("’", "'"), flags=re.I) if one.strip()]
     asking = False
     for clause in clauses:
-        text = normalise(clause)
+        text = re.sub(wording.REMINDER, "", normalise(clause)).strip()
         if re.search(wording.REPORTED, text):  # what follows is another's view, and before a bare "Bo said" too
             found = [] if len(text.split()) < 5 and clause is clauses[-1] else found
             break
@@ -133,7 +133,7 @@ def topic_terms(text: str) -> list[str]:
 
 def rivals_in(text: str) -> Iterator[tuple[str, str]]:
     """Each well-known name, with a topic on which it has rivals."""
-    for found in _any_of("|".join(sorted(_rivals(), key=len, reverse=True)).replace("-", "[- ]")).findall(text):
+    for found in _rival_pattern().findall(text):
         yield from _rivals().get(found.replace(" ", "-"), ())
 
 
@@ -155,7 +155,8 @@ def _stance(clause: str, text: str) -> Stance:
     marks += ["done"] * bool(re.search(wording.DONE, text))
     marks += ["passing"] * bool(re.search(wording.PASSING, text))
     marks += ["bygone"] * bool(re.search(wording.BYGONE, text))
-    marks += [f"setting {n}" for n, pattern in enumerate(wording.SETTINGS) if _any_of(pattern).search(text)]
+    if _any_of("|".join(wording.SETTINGS)).search(text):
+        marks += [f"setting {n}" for n, pattern in enumerate(wording.SETTINGS) if _any_of(pattern).search(text)]
     kept, refused = _split_by_negation(text, marks)
     values, rest = _values(kept)
     gone, gone_rest = _values(refused)
@@ -215,10 +216,12 @@ def _values(text: str) -> tuple[dict[str, list[str]], str]:
     for topic, name in rivals_in(text):
         take(CHOICE_OF + topic, name)
     text = re.sub(dates.CALENDAR, lambda found: take("date", _date(found[0])), text)
-    text = re.sub(f"({_WEEKDAY})s?", lambda found: take("weekday", found[1], found[1]), text)
+    if "day" in text or not text.isascii():
+        text = re.sub(f"({_WEEKDAY})s?", lambda found: take("weekday", found[1], found[1]), text)
+    text = re.sub(_NUMERAL, lambda found: _numerals()[found[0]], re.sub(wording.ONE, "1", text))
+    if not re.search(r"\d", text):
+        return values, text
     text = re.sub(_CLOCK, lambda found: take("time", found[0].replace(" ", "").replace(":00", "")), text)
-    numerals = _numerals()
-    text = re.sub(r"[a-z]+|[两三四五六七八九十](?=[个次天周秒分小台位])", lambda f: numerals.get(f[0], f[0]), text)
     return values, re.sub(_NUMBER, number, text)
 
 
@@ -253,7 +256,7 @@ def _names(clause: str) -> list[str]:
 @lru_cache(maxsize=64)
 def _any_of(pattern: str) -> re.Pattern[str]:
     """English alternatives must be whole words. Chinese ones may stand anywhere."""
-    return re.compile(rf"(?:(?<![a-z_])|(?=[^a-z]))(?:{pattern})(?:(?![a-z_])|(?<![a-z]))")
+    return re.compile(rf"(?:\b(?=[a-z'])|(?=[^ -~]))(?:{pattern})(?:\b|(?<![a-z]))", re.ASCII)
 
 
 @cache
@@ -264,6 +267,11 @@ def _rivals() -> dict[str, list[tuple[str, str]]]:
             for spelling in spellings:
                 known.setdefault(spelling, []).append((topic, spellings[0]))
     return known
+
+
+@cache
+def _rival_pattern() -> re.Pattern[str]:
+    return _any_of("|".join(sorted(_rivals(), key=len, reverse=True)).replace("-", "[- ]").replace(".", r"\."))
 
 
 def _groups(listed: str) -> list[list[str]]:

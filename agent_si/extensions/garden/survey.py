@@ -18,8 +18,6 @@ from agent_si.text import digest
 WORTH_ASKING = 0.33
 RUNNER_UP = 0.8
 """A statement may contradict several. The second best of them is offered too, at this share of its score."""
-RECENT = 10
-"""Of a sentence that was said many times, a verdict goes by so many of the last sayings."""
 NOTE = "A candidate is not a belief: the later statement is only the later one. Only the person can confirm a change."
 
 
@@ -29,7 +27,8 @@ class Survey:
         statements, self.read = evidence.gather(garden, progress)
         self.pairing = Pairing(statements)
         self._sayings: dict[str, list[Statement]] = {}
-        for one in statements:
+        """Of each sentence, the first saying in each project."""
+        for one in {(one.key, one.place.project): one for one in reversed(statements)}.values():
             self._sayings.setdefault(one.key, []).append(one)
         self.refresh()
 
@@ -44,7 +43,7 @@ class Survey:
         pairs, classes = self._paired()
         offered = list(filter(self.is_open, self.changes(pairs)))
         return {
-            "candidates": [self.shown(pair) for pair in offered[:limit]],
+            "candidates": [self.shown(self._as_named(pair)) for pair in offered[:limit]],
             "more": len(offered[limit:]),
             "statements": len(self.statements),
             "read": self.read,
@@ -55,7 +54,7 @@ class Survey:
 
     def changes(self, pairs: Iterable[Pair]) -> list[Pair]:
         """Best first, and each change once, however often its ends were said."""
-        found = [pair for pair in pairs if pair.difference.kind == "change"]
+        found = list({pair.id: pair for pair in pairs if pair.difference.kind == "change"}.values())
         kept: list[Pair] = []
         by_position: dict[frozenset[str], list[Pair]] = {}
         used: Counter[tuple[str, str]] = Counter()
@@ -120,12 +119,17 @@ class Survey:
             evidence.keep(self._garden, path, [names, rows])
         return [*filter(None, old), *new], Counter(kind for _, _, kind in rows)
 
+    def _as_named(self, pair: Pair) -> Pair:
+        """Two projects may share a pair's words. What is shown must be what a verdict on its id is about."""
+        named = self._pair_named(pair.id) or pair
+        return pair if named[:2] == pair[:2] else named
+
     def _pair_named(self, id: str) -> Pair | None:
         ends = [self._sayings.get(key, []) for key in id.removeprefix("pair-").split("-")]
         if len(ends) != 2 or not all(ends):
             return None
-        sayings = sorted((*ends[0][-RECENT:], *ends[1][-RECENT:]), key=lambda one: one.place.at, reverse=True)
-        pairs = [self.pairing.pair(a, b) for b, a in combinations(sayings, 2) if a.key != b.key]
+        sayings = sorted((*ends[0], *ends[1]), key=lambda one: one.place.at)
+        pairs = (self.pairing.pair(a, b) for a, b in combinations(sayings, 2) if a.key != b.key)
         found = [pair for pair in pairs if pair and pair.id == id]
         return max(found, key=lambda pair: pair.difference.kind == "change", default=None)
 

@@ -88,7 +88,10 @@ NEGATION = (
     r"不再|不要|不能|不许|不准|不可以|不允许|从来没有?|从不|从未|没有?|禁止|禁用|避免|停止|放弃|讨厌|"
     r"(?<![特区分识级类告个性])别(?![的人名])|不(?![过错同断少仅但管])"
 )
+REMINDER = r"\b(?:don't|do not|never) forget\b|(?:别|不要)忘[了记]?"
+"""It looks like a negation, and asks for the thing."""
 REPLACED = (
+    r"(?:(?<=dropped )|(?<=ditched )).{1,40}?(?= (?:in favou?r of|for) )|"
     r"\b(?:instead of|rather than|away from|(?:moved|migrated|switched) off)\b[^,]*|"
     r"\bfrom (?!now\b).{1,40}?(?= to )|(?<=replaced ).{1,40}?(?= (?:with|by) )|(?<=replace ).{1,40}?(?= with )|"
     r"从.{1,20}?(?=[改换迁切升降调搬提增减推])|而不是.*"
@@ -132,6 +135,8 @@ NO_VIEW = (
     r"不确定|不知道|假设|假如"
 )
 REPORTED = (
+    r"^(?:he|she|they|(?:my|our|a) (?:colleague|co-?worker|friend|boss|manager)s?) (?:prefers?|likes?|uses?|wants?)\b|"
+    r"^(?:他们?|她们?|我?的?(?:同事|朋友|老板))(?:喜欢|用|觉得|认为)|"
     r"(?<!\bi )(?<!\bwe )(?<!let's )\b(?:says?|said|wrote|claims|claimed|suggests|suggested|recommends|insists|thinks|"
     r"told (?:me|us)|tells (?:me|us))\b|\baccording to\b|(?<![我们来是再如])说(?![明话])|据说|写道|建议说"
 )
@@ -145,6 +150,8 @@ MEASURES = """
 ms millisecond, s sec second 秒, min minute 分钟, h hr hour 小时, day 天, week 周, month 个月, year 年, % percent,
 kb, mb, gb, tb, px, km, kg, $ dollar usd 美元, € euro, £, ¥ yuan 元 块
 """
+ONE = r"\b(?:(?<=need )|(?<=only )|(?<=needs )|(?<=require ))one\b|(?<=[要为成])一(?=[个次天周秒分小台位])"
+"""Elsewhere the word is seldom a count."""
 NUMERALS = "two 两, three 三, four 四, five 五, six 六, seven 七, eight 八, nine 九, ten 十, eleven, twelve"
 FILLER = (
     r"我们|我的|咱们|你们|这个|那个|一个|一下|项目里|可以|应该|需要|还是|就是|因为|所以|但是|不过|记得|开始|允许|"

@@ -99,3 +99,59 @@ def test_any_index_is_fixed_without_losing_a_line(tmp_path_factory, shapes, newl
     written = b"\n".join(text for path, text in contents(root).items() if path.startswith("MEMORY")).decode("utf-8")
     assert set(index.splitlines()) <= {"", *written.replace("\ufeff", "").splitlines()}
     assert (root / "MEMORY.md").read_bytes().startswith(mark.encode())
+
+
+def fixed(home, index, names, others=None, **rules):
+    root = make(home / "store", notes(names) | {"MEMORY.md": index} | (others or {}))
+    fix(root, **rules)
+    answer = audited(root, **rules)
+    assert answer["orphans"] == [] and answer["headroom"]["lines"] >= 0
+    return [(root / name).read_text(encoding="utf-8") for name in ("MEMORY.md", "MEMORY-more.md")]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "- [x]({0}.md)\n<!-- checked {0} -->\n> why {0}\n",
+        "[x]({0}.md)\n> why {0}\n\n",
+        "[x]({0}.md)\n- why {0}\n- and {0}\n\n",
+        "**{0}**: [x]({0}.md)\n",
+        "• [x]({0}.md)\n  why {0}\n",
+        "## [x]({0}.md)\n\nWhy {0}.\n\n- and {0}\n\n",
+    ],
+)
+def test_a_row_of_any_shape_moves_whole(home, shape):
+    names = numbered(30)
+    index, more = fixed(home, "# Memory\n\n" + "".join(map(shape.format, names)), names, target_lines=20)
+    for name in names:
+        holder, other = (index, more) if name in index else (more, index)
+        assert shape.format(name).strip() in holder and name not in other
+    assert "n000" in index and "# Memory" not in more
+
+
+def test_a_moved_row_keeps_all_the_headings_above_it(home):
+    index = f"# Memory\n## Production\n### Database\n{rows('abc')}## Staging\n### Database\n{rows('def')}"
+    index, more = fixed(home, index, "abcdef", target_lines=6)
+    assert more.endswith(f"## Production\n\n### Database\n\n{rows('abc')}\n## Staging\n\n### Database\n\n{rows('def')}")
+    assert "##" not in index
+
+
+def test_a_row_stays_if_its_label_means_another_file_in_the_sub_index(home):
+    index = f"- [More](MEMORY-more.md)\n{rows('abcdef')}- [new][1]\n\n[1]: new.md\n"
+    others = {"MEMORY-more.md": "- [old][1]\n\n[1]: old.md\n"}
+    index, more = fixed(home, index, [*"abcdef", "old", "new"], others, target_lines=8)
+    assert "- [new][1]\n\n[1]: new.md" in index and "new" not in more
+
+
+def test_indented_rows_do_not_become_part_of_the_pointer(home):
+    names = numbered(12)
+    index = "# Memory\n\n" + "".join(f"  {rows([name])}" for name in names)
+    root = make(home / "store", notes([*names, "stray"]) | {"MEMORY.md": index})
+    fix(root)
+    fix(root, target_lines=10)
+    assert audited(root, target_lines=10)["warnings"] == []
+
+
+def test_a_wrapped_sentence_is_not_cut_at_its_link(home):
+    sentence = "Before a deploy, read\n[the runbook](run.md) and ask.\n"
+    assert sentence in fixed(home, f"{rows('abcdefgh')}\n{sentence}", [*"abcdefgh", "run"], target_lines=8)[0]

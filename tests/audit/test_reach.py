@@ -111,3 +111,27 @@ def test_while_it_is_off_its_commands_do_not_pass_for_a_search(cell):
     assert run_json("audit", "logging")["query"] == "audit logging"
     run("audit", "enable")
     assert run_json("traps") == {"traps": []}
+
+
+def test_a_wikilink_in_code_or_a_comment_of_several_lines_does_not_count(home):
+    index = "``x\n[[a]] y``\n\nText <!-- x\n[[b]] -->\n\n\\[[c]] [[__d__]] [see [[e]]](f.md)\n\n|x|\n|-|\n|[[g\\|x]]|"
+    make(home, notes([*"abcefg", "__d__"]) | {"MEMORY.md": index})
+    assert audited(home, wikilinks=True)["orphans"] == ["a.md", "b.md", "c.md"]
+
+
+def test_a_deep_outline_hides_no_row(home):
+    names = numbered(15)
+    index = "".join("  " * depth + rows([name]) for depth, name in enumerate(names))
+    assert audited(make(home, notes(names) | {"MEMORY.md": index}))["orphans"] == []
+
+
+@pytest.mark.parametrize(("index", "lines"), [("```\n<!-- a -->\n```\n", 3), ("<!-- a --> text <!-- b -->\n", 1)])
+def test_what_only_looks_like_a_comment_block_takes_room(home, index, lines):
+    assert audited(make(home, {"MEMORY.md": index}))["headroom"]["lines"] == 160 - lines
+
+
+def test_a_slip_in_the_arguments_is_not_a_silent_pass(home):
+    (home / "empty").mkdir()
+    assert "there is no MEMORY.md" in run("audit", str(home / "empty")).stderr
+    assert "is empty" in run("audit", "", "--fix", "--yes", ok=False).stderr
+    assert "one folder's name" in run("audit", str(home / "empty"), "--attic", "old/2024", ok=False).stderr

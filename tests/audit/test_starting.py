@@ -95,3 +95,11 @@ def test_the_hook_that_the_manifest_declares_is_wired_and_runs_the_audit(cell, h
             server.call(handler["tool"], harness=handler["input"]["harness"], **event("c"))
     receipt = starting.read_receipt(starting.receipt_path(Audit("audit", cell.memory), harness, "c"))
     assert receipt.folders == [str(memory.resolve())]
+
+
+def test_it_speaks_when_a_linked_file_outside_the_folder_has_gone(cell, home, memory):
+    script = make(home, {"deploy.sh": ""}) / "deploy.sh"
+    make(memory, {"a.md": f"[script](<{script.as_posix()}>)"})
+    assert prompt(cell, "first") == {}
+    script.unlink()
+    assert "1 dangling link" in prompt(cell, "second")["systemMessage"]

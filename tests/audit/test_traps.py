@@ -1,4 +1,6 @@
+import itertools
 import shutil
+import time
 
 import pytest
 from support import SAMPLES, Transcript, configure, holding, run, run_json, tell
@@ -113,3 +115,21 @@ def test_each_harness_gives_its_tool_text_and_the_other_messages_stay_the_same(c
     [event] = count(cell, note, condition, ".")["events"]
     opened = cell.get(event["session"], event["offset"])["text"].splitlines()[0]
     assert {"claude": "tool error: Error: No such tool", "codex": "] ", "grok": "sleep 5"}[harness] in opened
+
+
+def test_a_transcript_that_the_harness_deleted_hides_no_warning(cell, note):
+    gone, _ = steps("fail"), steps("fail")
+    assert count(cell, note)["encounters"] == 2
+    gone.path.unlink()
+    answer = count(cell, note, remedy="never typed")
+    assert answer["encounters"] == 1 and ["remedy never matches" in one for one in answer["warnings"]] == [True]
+
+
+def test_a_time_limit_holds_within_one_long_transcript(cell, note, monkeypatch):
+    steps(*["fail"] * 20)
+    cell.index()
+    traps = Traps(Audit("audit", cell.memory))
+    trap = traps.draft(note, "No module", "uv sync", 3, None)
+    monkeypatch.setattr(time, "monotonic", itertools.count(time.monotonic()).__next__)
+    assert "1 transcript not read" in traps.counted([trap], seconds=10)[0]["warnings"][0]
+    assert traps.counted([trap])[0]["encounters"] == 20

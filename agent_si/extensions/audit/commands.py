@@ -22,6 +22,8 @@ folder_argument = click.argument("folder", required=False, type=click.Path(path_
 
 class _Checking(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "" in args and not ctx.resilient_parsing:  # an unset variable must not stand for every folder
+            raise Refused("an argument is empty. Name the folder, or leave it out to check them all")
         verbs = [arg for arg in args if arg != "--json"][:1]
         verb = verbs[0] if verbs and verbs[0] in self.commands else ""
         return super().parse_args(ctx, [verb or "check", *(arg for arg in args if arg != verb)])
@@ -57,6 +59,8 @@ def check(
         fixed = _fix(extension, Store(root, rules), dry_run, yes, as_json) if fix else {}
         answers.append(Store(root, rules).audit().answer() | fixed)
     answer = answers[0] if folder else _together(answers)
+    if folder and not answer["total"] and not Path(answer["folder"], rules.index).exists():
+        answer["warnings"].append(f"there is no {rules.index} and no memory file. Is this the right folder?")
     warn(answer["warnings"])
     show(answer, as_json, lambda one: "\n".join(map(_described, one.get("folders", [one]))) or "No memory folders.")
     sys.exit(bool(answer["orphans"] or answer["dangling"]))

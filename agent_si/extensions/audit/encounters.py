@@ -1,5 +1,6 @@
 """Running traps over one real transcript, which has the tool output that our copies leave out."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -49,11 +50,13 @@ def compiled(name: str, pattern: str) -> Callable[[bytes], object]:
     return search
 
 
-def tallies(transcript: Path, copy: Copy, traps: Sequence[Patterns]) -> list[Tally]:
+def tallies(transcript: Path, copy: Copy, traps: Sequence[Patterns], deadline: float) -> list[Tally]:
     found, offsets = [Tally() for _ in traps], _offsets(copy)
     # For each trap, its encounters without a remedy yet, each with the last call that may still bring one.
     waiting: list[list[tuple[int, int]]] = [[] for _ in traps]
     for step, shown in _steps(transcript):
+        if time.monotonic() > deadline:
+            raise TimeoutError
         if shown not in offsets:  # it was forgotten, or is newer than our copy
             continue
         text = well_formed(printable(step.text) if "\x1b" in step.text or "\r" in step.text else step.text).encode()

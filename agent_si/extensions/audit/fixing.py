@@ -2,16 +2,16 @@
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
-from difflib import unified_diff
 from urllib.parse import quote
 
 from agent_si.errors import Refused
 from agent_si.extensions.audit import rows
-from agent_si.extensions.audit.page import Page, decoded, encoded
+from agent_si.extensions.audit.page import Page, encoded
 from agent_si.extensions.audit.reach import Report, Store
 from agent_si.extensions.vault.links import stem
-from agent_si.extensions.vault.note import BOM, masked, split
+from agent_si.extensions.vault.note import BOM, diff, masked, split
 from agent_si.extensions.vault.undoable.swap import Change
 from agent_si.extensions.vault.undoable.writer import Writer
 from agent_si.text import clip, one_line, well_formed
@@ -45,12 +45,8 @@ class Fix:
         ]
 
     def diff(self) -> str:
-        lines: list[str] = []
-        for change in self.changes:
-            old, new = (split(masked(well_formed(decoded(raw or b"")))) for raw in (change.before, change.after))
-            name = well_formed(str(self._store.root / change.path))
-            lines += unified_diff(old, new, "/dev/null" if change.before is None else name, name)
-        return "".join(line.rstrip("\r\n") + "\n" for line in lines)
+        named = ((change, well_formed(str(self._store.root / change.path))) for change in self.changes)
+        return "".join(diff(change.before, change.after, name, name) for change, name in named)
 
     def write(self, writer: Writer) -> str:
         """Returns the run. It is taken back unless the files on disk pass the same check as the plan."""
@@ -76,7 +72,9 @@ class Fix:
         """The index with a row for each of `sub_indexes` and within its target, and the rows that had to move."""
         page, rules = self._page, self._rules
         linked = {link.target for link in page.loaded(rules).links(wikilinks=False)}
-        movable = rows.movable(page, rules.wikilinks, staying=(self._more, self._unfiled))
+        taken = Page(self._old[self._more]).definitions  # there, a row with such a label would open another file
+        clashing = [one.target for label, one in page.definitions.items() if taken.get(label, one).target != one.target]
+        movable = rows.movable(page, rules.wikilinks, staying={self._more, self._unfiled, *clashing})
 
         def texts(count: int) -> dict[str, str]:
             kept, moved = rows.parted(page, movable[:count])
@@ -96,8 +94,10 @@ class Fix:
         if sub_indexes:
             place += bool(re.match("#+ ", "".join(lines[place : place + 1])))
             place += bool(lines[place:]) and not lines[place].strip()
-            gap = [""] if lines[place:] and not lines[place].startswith("- ") else []
-            pointers = [f"- {_link(self._title(path), path)}" for path in sub_indexes]
+            below = "".join(lines[place : place + 1])
+            indent = " " * min(len(below) - len(below.lstrip(" ")), 3)  # or what follows would nest under them
+            gap = [""] if below and not below.startswith(f"{indent}- ") else []
+            pointers = [f"{indent}- {_link(self._title(path), path)}" for path in sub_indexes]
             lines = [*map(self._ended, [*lines[:place], *pointers, *gap]), *lines[place:]]
         return BOM * self._old[self._rules.index].startswith(BOM) + "".join(lines)
 
@@ -126,5 +126,5 @@ def _plain(text: str) -> str:
     return re.sub(r"[\\\[\]<`]", r"\\\g<0>", clip(one_line(masked(well_formed(text))), 150))
 
 
-def _written(text: str) -> set[str]:
-    return {line.strip() for line in split(text.removeprefix(BOM))} - {""}
+def _written(text: str) -> Counter[str]:
+    return Counter(filter(None, (line.strip() for line in split(text.replace(BOM, "")))))

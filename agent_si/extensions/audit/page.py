@@ -2,25 +2,33 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from agent_si.extensions.audit.folders import Rules
-from agent_si.extensions.vault import links
 from agent_si.extensions.vault.links import Link
 from agent_si.extensions.vault.note import Note, parser
 
 _URL = re.compile(r"(?i)[a-z][a-z0-9+.-]+:|//")
+_WIKILINK = re.compile(r"\[\[([^\[\]|#\n]++)[^\[\]\n]*+\]\](?!\()")
+_COMMENTS = re.compile(r"(?s)(?>\s*<!--.*?-->)+\s*")
 _SEEMING = re.compile(r"\][(:]\s*(?=<([^>\n]{0,999})|([^\s)]{0,999}))|\[\[(?=([^\[\]|#\n]*))")
 
 
 class Size(NamedTuple):
     lines: int
     bytes: int
+
+
+class Definition(NamedTuple):
+    lines: range
+    target: str
 
 
 def decoded(content: bytes) -> str:
@@ -43,10 +51,10 @@ class Page(Note):
         return parser().parse("\n" * self.body + "".join(self.lines[self.body :]), self._found)
 
     @property
-    def definitions(self) -> dict[str, range]:
-        """The lines of each `[label]: target`."""
+    def definitions(self) -> dict[str, Definition]:
+        """Each `[label]: target`."""
         defined = self._found.get("references", {}) if self.tokens else {}
-        return {label: range(*one["map"]) for label, one in defined.items()}
+        return {label: Definition(range(*one["map"]), _file_in(one["href"])) for label, one in defined.items()}
 
     def links(self, wikilinks: bool, matters: Callable[[str], bool] = lambda text: True) -> Iterator[Link]:
         """`matters` may spare a block's parsing, unless its links could be defined elsewhere."""
@@ -57,18 +65,19 @@ class Page(Note):
             if not (defines or matters(token.content)):
                 continue
             line = token.map[0]
-            for part in parser(inline=True).parseInline(token.content, self._found)[0].children or ():
+            for part in _inline_parser(wikilinks).parseInline(token.content, self._found)[0].children or ():
                 line += part.type in ("softbreak", "hardbreak")
                 if part.type == "link_open" and (target := _file_in(str(part.attrs["href"]))):
                     yield Link(line, 0, 0, target, False)
-            for number, text in enumerate(token.content.split("\n") if wikilinks else (), token.map[0]):
-                yield from (link for link in links.in_line(text, number) if link.wiki)
+                elif part.type == "wikilink" and part.content:
+                    yield Link(line, 0, 0, part.content, True)
 
     @cached_property
     def counted(self) -> list[int]:
         """The lines that count toward the limits: no front matter, comment blocks or blank lines at either end."""
         tokens = self.tokens if any("<!--" in line for line in self.lines) else ()
-        comments = (t.map for t in tokens if t.map and not t.level and re.fullmatch(r"(?s)<!--.*-->\s*", t.content))
+        html = (token for token in tokens if token.type == "html_block" and not token.level)
+        comments = (token.map for token in html if token.map and _COMMENTS.fullmatch(token.content))
         hidden = {number for lines in comments for number in range(*lines)}
         numbers = [number for number in range(self.body, len(self.lines)) if number not in hidden]
         written = [place for place, number in enumerate(numbers) if self.lines[number].strip()]
@@ -91,6 +100,23 @@ def seeming_links(text: str, wikilinks: bool) -> Iterator[Link]:
     for angled, plain, wiki in _SEEMING.findall(text):
         if target := wiki.strip() if wiki and wikilinks else _file_in(angled or plain):
             yield Link(0, 0, 0, target, bool(wiki))
+
+
+@cache
+def _inline_parser(wikilinks: bool) -> MarkdownIt:
+    markdown = MarkdownIt("commonmark").disable("emphasis")
+    if wikilinks:
+        markdown.inline.ruler.before("link", "wikilink", _wikilink)
+    return markdown
+
+
+def _wikilink(state: StateInline, silent: bool) -> bool:
+    """`silent` is the search for the end of a link's text, which must not take a wikilink for a nested link."""
+    if silent or not (found := _WIKILINK.match(state.src, state.pos, state.posMax)):
+        return False
+    state.push("wikilink", "", 0).content = found[1].removesuffix("\\").strip()
+    state.pos = found.end()
+    return True
 
 
 def _file_in(href: str) -> str:

@@ -26,6 +26,8 @@ class Report(NamedTuple):
     dangling: list[tuple[str, int, str]]
     attic: int
     size: Size
+    looked_elsewhere: bool
+    """Whether it relies on more than the listed files, such as a linked script."""
 
     @property
     def problems(self) -> list[str]:
@@ -68,9 +70,12 @@ class Store:
         """`planned` texts stand in for the files of those paths."""
         if rules.index != Path(rules.index).name or not rules.index.lower().endswith(".md"):
             raise Refused(f"the index should be a Markdown file at the top of the folder, such as {Rules().index}")
+        if "/" in rules.attic.strip("/"):
+            raise Refused(f"the attic should be one folder's name, such as {Rules().attic}. It counts at any depth")
         self.root, self.rules, self._planned = root, rules, planned or {}
         in_use, self._retired = listing(root, rules)
         self.paths = {*in_use, *self._planned}
+        self._looked_elsewhere = False
 
     def text(self, path: str) -> str:
         if path in self._planned or path not in self.paths:
@@ -103,7 +108,8 @@ class Store:
             if matters(path, text):
                 follow(path, Page(text).links(wikilinks, partial(matters, path)))
         orphans = sorted(self.paths - reached)
-        return Report(self.root, self.rules, reached - {index}, orphans, dangling, len(self._retired), page.size)
+        counts = (len(self._retired), page.size, self._looked_elsewhere)
+        return Report(self.root, self.rules, reached - {index}, orphans, dangling, *counts)
 
     def goals(self, link: Link, origin: str) -> list[str] | None:
         """The memory files that the link opens. None if it dangles."""
@@ -115,9 +121,11 @@ class Store:
         if "\0" in path:
             return None
         # By the file itself: a link may be absolute, or differ in case where the file system allows that.
-        if stamp := files.stamp(self.root / os.path.expanduser(path)):
-            return self._by_stamp.get(stamp, [])
-        return [] if link.wiki and posixpath.basename(path) in self._attachments else None
+        stamp = files.stamp(self.root / os.path.expanduser(path))
+        if not (stamp or (link.wiki and posixpath.basename(path) in self._attachments)):
+            return None
+        self._looked_elsewhere = True
+        return self._by_stamp.get(stamp, [])
 
     @cached_property
     def _names(self) -> Names:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from agent_si import times
 from agent_si.doctor.findings import Finding
+from agent_si.extensions.audit.reach import Store
 from agent_si.extensions.audit.starting import complaints, read_receipt, receipt_path
 from agent_si.harnesses.receipts import Receipts
 from agent_si.history.ledger import Transcript
@@ -29,8 +30,8 @@ def findings(audit: "Audit") -> Iterator[Finding]:
     else:
         yield Finding("ok", f"Audit: its receipt shows a run at {latest.at[:19]}Z")
         for root in filter(Path.is_dir, map(Path, latest.folders)):
-            fails, lines = complaints(root, audit.rules)
-            yield from (Finding("fault" if fails else "note", line) for line in lines)
+            report = Store(root, audit.rules).audit()
+            yield from (Finding("fault" if report.problems else "note", line) for line in complaints(report))
 
 
 def _newest_served(audit: "Audit") -> Transcript | None:

@@ -1,18 +1,26 @@
 """Taking rows out of an index, each with its annotations and with what it needs to read the same elsewhere."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from markdown_it.common.utils import normalizeReference
+from markdown_it.token import Token
 
 from agent_si.extensions.audit.page import Page
+
+_PARTS = (("heading_open", 0), ("table_open", 0), ("tr_open", 2), ("list_item_open", 1), ("paragraph_open", 0))
+_ANNOTATIONS = ("blockquote_open", "bullet_list_open")
+_BARE_ROW = re.compile(r"(?:[^\[:]{1,60}(?::| [—–→-]))?[^\w\[]*\[")
+"""A row without a bullet has at most a label or a symbol before its link."""
 
 
 class Row(NamedTuple):
     lines: range
-    heading: range
+    headings: tuple[range, ...]
+    """All those above it, without the title."""
     header: range
     """Of its table."""
 
@@ -26,45 +34,82 @@ def movable(page: Page, wikilinks: bool, staying: Collection[str]) -> list[Row]:
 
 
 def _rows(page: Page, linked: set[int]) -> Iterator[Row]:
-    heading = header = none = range(0)
-    for token in page.tokens:
-        start, end = token.map or (0, 0)
-        while end > start and not page.lines[end - 1].strip():
-            end -= 1
-        lines, kind = range(start, end), (token.type, token.level)
-        if kind == ("heading_open", 0):
-            heading = lines
-        elif kind == ("table_open", 0):
+    """They do not overlap: what a row takes along is no row of its own."""
+    blocks = [(token, _trimmed(page, *token.map)) for token in page.tokens if token.map and not token.level]
+    parts = [token for token in page.tokens if token.map and (token.type, token.level) in _PARTS]
+    ends, levels = _with_annotations(blocks, linked), _levels(page)
+    starts = [*levels, len(page.lines)]
+    titles = [number for number, level in levels.items() if level == 1]
+    above: dict[int, range] = {}
+    header, taken = range(0), 0
+    for token in parts:
+        lines = _trimmed(page, *token.map or (0, 0))
+        if lines.start < taken:
+            continue
+        found: list[range] = []
+        if token.type == "heading_open" and not (titles == [lines.start] and lines == blocks[0][1]):
+            above = {level: heading for level, heading in above.items() if level < levels[lines.start]}
+            end = starts[bisect_right(starts, lines.start)]
+            has_no_parts = levels.get(end, 0) <= levels[lines.start] and linked.isdisjoint(range(lines.stop, end))
+            if lines.start in linked and has_no_parts:
+                found = [_trimmed(page, lines.start, end)]
+            else:
+                above[levels[lines.start]] = lines
+        elif token.type == "table_open":
             header = lines[:2]
-        elif kind == ("tr_open", 2) and start not in header:
-            yield Row(lines, heading, header)
-        elif kind == ("list_item_open", 1):
-            yield Row(lines, heading, none)
-        elif kind == ("paragraph_open", 0):  # rows without bullets
-            starts = [number for number in lines if number in linked and page.lines[number].startswith("[")]
-            yield from (Row(range(a, b), heading, none) for a, b in zip(starts, [*starts[1:], end], strict=False))
+        elif token.type == "list_item_open" or (token.type == "tr_open" and lines.start not in header):
+            found = [lines]
+        elif token.type == "paragraph_open":
+            firsts = [number for number in lines if number in linked and _BARE_ROW.match(page.lines[number])]
+            if len(firsts) > 1 or lines.start in firsts:  # else a sentence was wrapped before its link
+                found = [range(a, b) for a, b in pairwise([*firsts, lines.stop])]
+        for row in found:
+            taken = ends.get(row.stop, row.stop)
+            yield Row(range(row.start, taken), tuple(above.values()), header if token.type == "tr_open" else range(0))
+
+
+def _with_annotations(blocks: list[tuple[Token, range]], linked: set[int]) -> dict[int, int]:
+    """By the end of a block, the end of the comments, quotes and lists without links that follow with no gap."""
+    ends: dict[int, int] = {}
+    for token, lines in reversed(blocks):
+        if (token.type in _ANNOTATIONS or token.content.startswith("<!--")) and linked.isdisjoint(lines):
+            ends[lines.start] = ends.get(lines.stop, lines.stop)
+    return ends
+
+
+def _trimmed(page: Page, start: int, end: int) -> range:
+    while end > start and not page.lines[end - 1].strip():
+        end -= 1
+    return range(start, end)
+
+
+def _levels(page: Page) -> dict[int, int]:
+    """Of the headings, by line."""
+    return {heading.line: heading.level for heading in page.headings}
 
 
 def parted(page: Page, rows: Sequence[Row]) -> tuple[list[str], list[str]]:
     """The lines that stay, and the lines for a sub-index. An empty string among those is a blank line."""
     gone = {number for row in rows for number in row.lines}
     moved: list[str] = []
-    last = Row(range(0), range(0), range(0))
+    last = Row(range(0), (), range(0))
     for row in sorted(rows, key=lambda row: row.lines.start):
-        if row.heading and row.heading != last.heading:
-            moved += ["", *(page.lines[number] for number in row.heading)]
+        for heading in row.headings:
+            moved += [] if heading in last.headings else ["", *(page.lines[number] for number in heading)]
         if row.header != last.header or (row.lines.start != last.lines.stop and not row.header) or not moved:
             moved += ["", *(page.lines[number] for number in row.header)]
         moved += [page.lines[number] for number in row.lines]
         last = row
 
-    defining = {number for lines in page.definitions.values() for number in lines}
+    defining = {number for one in page.definitions.values() for number in one.lines}
     going, staying = _labels(page, gone), _labels(page, set(range(len(page.lines))) - gone - defining)
-    for label, lines in page.definitions.items():
+    for label, (lines, _) in page.definitions.items():
         if label in going:
             moved += ["", *(page.lines[number] for number in lines)]
-            gone.update(() if label in staying else lines)
-    gone |= _emptied(page, {row.heading for row in rows if row.heading}, gone)
+            gone.update(lines)
+        if label in staying:
+            gone.difference_update(lines)
+    gone |= _emptied(page, {heading for row in rows for heading in row.headings}, gone)
 
     kept: list[str] = []
     for number, line in enumerate(page.lines):
@@ -81,13 +126,12 @@ def _labels(page: Page, numbers: set[int]) -> set[str]:
 
 
 def _emptied(page: Page, headings: set[range], gone: set[int]) -> set[int]:
-    """The lines of those headings that have nothing left under them. The title stays."""
-    levels = {t.map[0]: t.tag for t in page.tokens if t.map and (t.type, t.level) == ("heading_open", 0)}
+    """The lines of those headings that have nothing left under them."""
+    levels, emptied = _levels(page), set[int]()
     left = [number for number in page.counted if number not in gone and page.lines[number].strip()]
-    emptied: set[int] = set()
-    for heading in headings:
+    for heading in sorted(headings, key=lambda heading: -heading.start):
         after = bisect_right(left, heading[-1])
-        ends_section = after == len(left) or levels.get(left[after], "h9") <= levels[heading.start]
-        if ends_section and heading.start != left[0]:
+        if after == len(left) or levels.get(left[after], 9) <= levels[heading.start]:
             emptied.update(heading)
+            del left[bisect_left(left, heading.start) : after]
     return emptied

@@ -13,6 +13,7 @@ from agent_si.text import digest, well_formed
 
 if TYPE_CHECKING:
     from agent_si.extensions.audit import Audit
+    from agent_si.extensions.audit.reach import Report
 
 
 class Receipt(NamedTuple):
@@ -48,14 +49,11 @@ def run(audit: "Audit", project: Project, harness: str, conversation: str, trans
     return lines
 
 
-def complaints(root: Path, rules: folders.Rules) -> tuple[bool, list[str]]:
-    """Whether the audit fails, and a line if anything is wrong. No file is named: a model reads it too."""
-    from agent_si.extensions.audit.reach import Store
-
-    report = Store(root, rules).audit()
+def complaints(report: "Report") -> list[str]:
+    """A line if anything is wrong. No file is named: a model reads it too."""
     wrong = "; ".join([*report.problems, *report.warnings])
     advice = "`agent-si audit` lists them, and `agent-si audit --fix` links orphans and makes room"
-    return bool(report.problems), [well_formed(f"Memory audit of {root}: {wrong}. {advice}")] if wrong else []
+    return [well_formed(f"Memory audit of {report.root}: {wrong}. {advice}")] if wrong else []
 
 
 def _unless_unchanged(audit: "Audit", root: Path) -> list[str]:
@@ -65,7 +63,9 @@ def _unless_unchanged(audit: "Audit", root: Path) -> list[str]:
     mark = digest(repr((rules, retired, [(path, files.stamp(f"{root}/{path}")) for path in in_use]))).encode()
     if not in_use or files.content(memo) == mark:
         return []
-    _, lines = complaints(root, rules)
-    if not lines:
+    from agent_si.extensions.audit.reach import Store
+
+    lines = complaints(report := Store(root, rules).audit())
+    if not (lines or report.looked_elsewhere):
         files.replace(memo, mark, durable=False)
     return lines

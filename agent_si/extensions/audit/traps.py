@@ -89,8 +89,8 @@ class Traps:
             progress(done, len(transcripts))
             mark = digest(path, repr((files.stamp(path), files.stamp(copy.path))))
             if not all(mark in one for one in known) and time.monotonic() < deadline:
-                with suppress(OSError):
-                    for one, tally in zip(known, tallies(Path(path), copy, patterns), strict=True):
+                with suppress(TimeoutError, OSError):
+                    for one, tally in zip(known, tallies(Path(path), copy, patterns, deadline), strict=True):
                         one[mark] = vars(tally) | {"session": copy.id}
             unread += not all(mark in one for one in known)
             for new, old in zip(found, known, strict=True):

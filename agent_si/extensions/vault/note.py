@@ -1,5 +1,6 @@
 """A Markdown note, parsed: front matter, headings, blocks, claims and contests, each with its lines."""
 
+import difflib
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -46,7 +47,7 @@ class Contest(NamedTuple):
 
 @cache
 def parser(inline: bool = False) -> MarkdownIt:
-    markdown = MarkdownIt("commonmark").enable("table")
+    markdown = MarkdownIt("commonmark", {"maxNesting": 20 if inline else 100}).enable("table")  # a list level takes 2
     return markdown if inline else markdown.disable(["inline", "text_join"])
 
 
@@ -62,6 +63,13 @@ def masked(text: str) -> str:
         kept += [text[position:start], MASK, *re.findall(r"\r\n?|\n", text[start:end])]
         position = end
     return "".join([*kept, text[position:]])
+
+
+def diff(before: bytes | None, after: bytes | None, old_name: str, new_name: str) -> str:
+    """Without secrets. None stands for no file."""
+    old, new = (split(masked((raw or b"").decode(errors="replace"))) for raw in (before, after))
+    names = ("/dev/null" if before is None else old_name, "/dev/null" if after is None else new_name)
+    return "".join(line.rstrip("\r\n") + "\n" for line in difflib.unified_diff(old, new, *names))
 
 
 def day_in(written: str) -> str:

@@ -1,6 +1,5 @@
 """One run through the vault's states. Only `write` touches a file, and only a run that passed the others gets there."""
 
-import difflib
 import subprocess
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +10,7 @@ from agent_si.errors import AgentSiError, Refused
 from agent_si.extensions.vault import arranging, contests
 from agent_si.extensions.vault.collision import Collisions, Filing
 from agent_si.extensions.vault.folder import MAX_NOTE, SOURCES
-from agent_si.extensions.vault.note import masked, split
+from agent_si.extensions.vault.note import diff
 from agent_si.extensions.vault.operations import Operation
 from agent_si.extensions.vault.sources import Sources, fingerprint
 from agent_si.extensions.vault.undoable.swap import Change, Swap
@@ -190,7 +189,4 @@ class Run:
 def _diff(change: Change) -> str:
     if change.path.startswith(f"{SOURCES}/"):
         return f"keep {change.path} ({len(change.after or b''):,} bytes)\n"
-    old, new = (split(masked((raw or b"").decode(errors="replace"))) for raw in (change.before, change.after))
-    was = "/dev/null" if change.before is None else f"a/{change.path}"
-    lines = difflib.unified_diff(old, new, was, "/dev/null" if change.after is None else f"b/{change.path}")
-    return "".join(line.rstrip("\r\n") + "\n" for line in lines) or f"empty note {change.path}\n"
+    return diff(change.before, change.after, f"a/{change.path}", f"b/{change.path}") or f"empty note {change.path}\n"

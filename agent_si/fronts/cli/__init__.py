@@ -12,7 +12,7 @@ import click
 
 from agent_si import extending
 from agent_si.cell import Cell
-from agent_si.errors import AgentSiError, Refused
+from agent_si.errors import AgentSiError, Refused, StorageError
 from agent_si.text import printable
 
 COMMANDS = {
@@ -79,14 +79,19 @@ def _commands_while_off(word: str, verb: str) -> dict[str | None, click.Command]
         raise Refused(f"the extension {name} is skipped: {problem}. `agent-si search {word}` searches for the word")
     if not starts and name not in extending.BUILT_IN:
         return {}
+    is_word = verb.isalnum() and not os.path.isdir(verb)
     try:
         added = {command.name: command for command in extending.load(name, memory).commands()}
     except Refused:
         return {}
+    except StorageError:
+        if word != name and is_word:  # "related work" is a fair search without the extra
+            return {}
+        raise
     if starts or verb in ("--help", "-h"):
         return added
-    command, is_word = added.get(word), verb.isalnum() and not os.path.isdir(verb)
-    if verb in getattr(command, "commands", {}) or (getattr(command, "invoke_without_command", False) and not is_word):
+    runs_alone = word in added and getattr(added[word], "invoke_without_command", True)
+    if verb in getattr(added.get(word), "commands", {}) or (runs_alone and not is_word):
         raise Refused(f"the extension {name} is off. `agent-si {name} --help` shows how to turn it on")
     return {}
 

@@ -1,0 +1,49 @@
+"""The associations extension: a network of topics, what is moving in it, and what needs a decision.
+
+This module loads before every prompt, so it imports the others only when they are needed.
+"""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from agent_si.extending import Extension
+
+if TYPE_CHECKING:
+    import click
+
+    from agent_si.cell import Answer, Cell, Progress
+    from agent_si.extensions.associations.usage import Usage
+    from agent_si.tools import Tool
+
+
+class Associations(Extension):
+    requires = ("wordfreq",)
+
+    @property
+    def usage(self) -> "Usage":
+        from agent_si.extensions.associations.usage import Usage
+
+        return Usage(self)
+
+    def tools(self) -> Iterable["Tool"]:
+        from agent_si.extensions.associations.tool import related_tool
+
+        return [related_tool(self)]
+
+    def commands(self) -> Iterable["click.Command"]:
+        from agent_si.extensions.associations.commands import COMMANDS
+
+        for command in COMMANDS:
+            command.context_settings["obj"] = self
+        return COMMANDS
+
+    def prepare(self, progress: "Progress") -> None:
+        from agent_si.extensions.associations.counting import count
+
+        count(self, progress)
+
+    def searched(self, cell: "Cell", answer: "Answer") -> None:
+        self.usage.searched(cell.project, answer)
+
+    def opened(self, cell: "Cell", answer: "Answer") -> None:
+        self.usage.opened(cell.project, answer)

@@ -1,0 +1,116 @@
+"""related, trends, desk and associations. Each imports what it needs, as any search on the command line lists these."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from agent_si import settings
+from agent_si.cell import INDEX_WAIT
+from agent_si.errors import Refused
+from agent_si.extensions.associations import display
+from agent_si.fronts.cli.common import json_option, open_cell, progress_bar, show, yes_option
+from agent_si.text import well_formed
+
+if TYPE_CHECKING:
+    from agent_si.extensions.associations import Associations
+    from agent_si.extensions.associations.counting import Unit
+    from agent_si.extensions.associations.network import Network
+
+LONGEST_START = 1000
+limit_option = click.option(
+    "--limit", default=10, show_default=True, type=click.IntRange(1, 100), help="Most in a list."
+)
+
+
+@click.command()
+@click.argument("start", metavar="ID_OR_TOPIC", nargs=-1, required=True)
+@click.option("--depth", default=2, show_default=True, type=click.IntRange(1, 4), help="How many links to follow.")
+@limit_option
+@json_option
+@click.pass_obj
+def related(extension: "Associations", start: tuple[str, ...], depth: int, limit: int, as_json: bool) -> None:
+    """Follow linked topics to facts, notes and sessions that share no word with yours."""
+    from agent_si.extensions.associations.related import related
+
+    if not 0 < len(query := well_formed(" ".join(start)).strip()) <= LONGEST_START:
+        raise Refused(f"name a topic or an id, in at most {LONGEST_START:,} characters")
+    show(related(open_cell(), _network(extension), query, depth, limit), as_json, display.related)
+
+
+@click.command()
+@limit_option
+@json_option
+@click.pass_obj
+def trends(extension: "Associations", limit: int, as_json: bool) -> None:
+    """Show topics that rise, fade, return or bridge projects, and episodes of work."""
+    from agent_si.extensions.associations.trends import trends
+
+    show(trends(_network(extension), extension.usage.queries(), limit), as_json, display.trends)
+
+
+@click.command()
+@click.option("--ack", is_flag=True, help="Mark the changes as seen. Decisions stay until they are made.")
+@limit_option
+@yes_option
+@json_option
+@click.pass_obj
+def desk(extension: "Associations", ack: bool, limit: int, yes: bool, as_json: bool) -> None:
+    """Show what changed since the last --ack, and what needs a decision."""
+    from agent_si.extensions.associations.desk import desk
+
+    show(desk(extension, open_cell(), _units(extension), limit, ack), as_json, display.desk)
+
+
+@click.group()
+def associations() -> None:
+    """The network of topics behind related, trends and desk. `enable` turns it on."""
+
+
+@associations.command()
+@yes_option
+@json_option
+def enable(yes: bool, as_json: bool) -> None:
+    """Turn associations on."""
+    settings.turn_on(open_cell().folders, "associations")
+    show({"status": "on"}, as_json, lambda _: "Associations are on. Try `agent-si trends` or `agent-si desk`.")
+
+
+@associations.command()
+@click.option("--limit", default=40, show_default=True, type=click.IntRange(1, 500), help="Most topics.")
+@json_option
+@click.pass_obj
+def graph(extension: "Associations", limit: int, as_json: bool) -> None:
+    """Show the commonest topics, with their links and rivals."""
+    show(_network(extension).graph(limit), as_json, display.graph)
+
+
+@associations.command()
+@yes_option
+@json_option
+@click.pass_obj
+def forget(extension: "Associations", yes: bool, as_json: bool) -> None:
+    """Delete the record of what was searched for and opened."""
+    from agent_si.harnesses.orders import require_person
+
+    require_person(open_cell(), ["associations", "forget"])
+    extension.usage.clear()
+    show({"status": "forgotten"}, as_json, lambda _: "The record of searches is deleted.")
+
+
+def _network(extension: "Associations") -> "Network":
+    from agent_si.extensions.associations.network import Network
+
+    return Network(_units(extension), extension.usage.opened_together())
+
+
+def _units(extension: "Associations") -> list["Unit"]:
+    from agent_si.extensions.associations.counting import count
+
+    if not extension.memory.catalog.is_current():
+        with progress_bar() as progress:
+            extension.memory.catalog.catch_up(INDEX_WAIT, progress=progress)
+    with progress_bar("Counting topics") as progress:
+        return count(extension, progress).units
+
+
+COMMANDS = (related, trends, desk, associations)

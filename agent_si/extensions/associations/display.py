@@ -1,0 +1,96 @@
+"""The answers as text. Stored text is put on one line, so that it cannot pose as a row or a heading."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import PurePath
+
+from agent_si.cell import Answer
+from agent_si.text import counted, one_line
+
+
+def related(answer: Answer) -> str:
+    hits = (f"{_row(hit)}\n      via {one_line(' → '.join(hit['path']))}" for hit in answer["hits"])
+    topics = ", ".join(one["topic"] for one in answer["topics"])
+    parts = {"Connected": hits, "Topics": [topics] if topics else [], "Rivals": map(_rival, answer["rivals"])}
+    return "\n\n".join(filter(None, [answer.get("answer"), _sections(parts)]))
+
+
+def trends(answer: Answer) -> str:
+    def moving(one: Answer) -> str:
+        return f"{_spark(one)} {one['before']} before, {one['recent']} lately, {_lookups(one)}"
+
+    def returned(one: Answer) -> str:
+        return f"{_spark(one)} back on {one['back_on']} after {one['dormant_days']} days, {_lookups(one)}"
+
+    def bridge(one: Answer) -> str:
+        places = (f"{_place(project)} ({n})" for project, n in zip(one["projects"], one["counts"], strict=True))
+        return f"{one['topic']:<24} {' and '.join(places)}"
+
+    parts = {
+        "Rising": map(moving, answer["rising"]),
+        "Fading": map(moving, answer["fading"]),
+        "Came back": map(returned, answer["returned"]),
+        "Bridges between projects": map(bridge, answer["bridges"]),
+        "Episodes": map(_episode, answer["episodes"]),
+    }
+    if not (body := _sections(parts)):
+        return f"No trend yet in {counted(answer['units'], 'session')} or notes."
+    periods = answer["periods"]
+    return f"{periods[0]['from']} to {periods[-1]['to']}. Lately is from {periods[-3]['from']}.\n\n{body}"
+
+
+def desk(answer: Answer) -> str:
+    since = f"since {answer['since'][:16].replace('T', ' ')} UTC" if answer["since"] else "so far"
+    counts = ", ".join(
+        counted(n, kind if kind in ("fact", "note", "session") else f"{kind} note")
+        for kind, n in answer["counts"].items()
+    )
+    decisions = (f"{one_line(one['text'])}\n      {one_line(one['command'])}" for one in answer["decisions"])
+    parts = {
+        "To decide": decisions,
+        f"Changed {since}: {counts}": map(_row, answer["changes"]),
+        "Needs attention": map(one_line, answer["problems"]),
+    }
+    closing = "`agent-si desk --ack` marks these changes as seen." if counts else f"Nothing has changed {since}."
+    return "\n\n".join(filter(None, [_sections(parts), "Acknowledged." if answer["acknowledged"] else closing]))
+
+
+def graph(answer: Answer) -> str:
+    def topic(one: Answer) -> str:
+        partners = ", ".join(link["to"] for link in answer["links"] if link["from"] == one["topic"])
+        return f"{one['topic']} ({one['count']}){partners and ' → '}{partners}"
+
+    parts = {"Topics": map(topic, answer["topics"]), "Rivals": map(_rival, answer["rivals"])}
+    return _sections(parts) or "No topics yet."
+
+
+def _sections(parts: Mapping[str, Iterable[str]]) -> str:
+    bodies = {title: "".join(f"\n  {line}" for line in lines) for title, lines in parts.items()}
+    return "\n\n".join(title + body for title, body in bodies.items() if body)
+
+
+def _row(one: Answer) -> str:
+    about = (one["id"], one["at"][:10], _place(one.get("project", "")), one.get("status"), one["title"])
+    return one_line(" · ".join(filter(None, about)))
+
+
+def _rival(one: Answer) -> str:
+    return f"{one['topic']} and {one['rival']} meet {counted(one['observed'], 'time')}; chance gives {one['expected']}"
+
+
+def _episode(one: Answer) -> str:
+    days = one["from"] if one["from"] == one["to"] else f"{one['from']} to {one['to']}"
+    back = f" · returns to {one['returns_to']['from']}" if one["returns_to"] else ""
+    size = counted(len(one["sessions"]), "session")
+    return f"{days} · {_place(one['project'])} · {size} · {', '.join(one['topics'])}{back}"
+
+
+def _spark(one: Answer) -> str:
+    return f"{one['topic']:<24} {one['sparkline']} "
+
+
+def _lookups(one: Answer) -> str:
+    return f"looked up {counted(one['lookups'], 'time')}" if one["lookups"] else "never looked up"
+
+
+def _place(project: str) -> str:
+    return one_line(PurePath(project).name or project)

@@ -1,0 +1,64 @@
+"""Stretches of one project's sessions on one subject, and returns to an earlier one."""
+
+import math
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from agent_si.cell import Answer
+from agent_si.extensions.associations.counting import Unit
+from agent_si.extensions.associations.network import Network
+from agent_si.extensions.associations.tagging import Weights
+
+LONGEST_PAUSE = timedelta(days=10)
+SAME_SUBJECT, SAME_AGAIN = 0.2, 0.3
+"""Cosines. A return is chosen among many episodes, so it needs more."""
+MOST_COMPARED = 200
+
+
+@dataclass
+class Episode:
+    sessions: list[Unit] = field(default_factory=list)
+    topics: Weights = field(default_factory=dict)
+
+
+def episodes(network: Network, limit: int) -> list[Answer]:
+    """Newest first. A lone session is listed only if it returns to something."""
+    by_project: dict[str, list[Episode]] = {}
+    for unit, tags in zip(network.units, network.tags, strict=True):
+        topics = {t: weight * network.damping(t) for t, weight in tags.items() if len(network.holders[t]) > 1}
+        if unit.kind == "session" and topics:
+            earlier = by_project.setdefault(unit.project, [])
+            if not earlier or not _continues(earlier[-1], unit, topics):
+                earlier.append(Episode())
+            earlier[-1].sessions.append(unit)
+            earlier[-1].topics.update({t: earlier[-1].topics.get(t, 0) + weight for t, weight in topics.items()})
+    placed = [(episode, each, n) for each in by_project.values() for n, episode in enumerate(each)]
+    placed.sort(key=lambda one: one[0].sessions[-1].at, reverse=True)
+    listed: list[Answer] = []
+    for episode, each, place in placed[:MOST_COMPARED]:
+        alike = (old for old in reversed(each[:place]) if _cosine(episode.topics, old.topics) >= SAME_AGAIN)
+        if (resumed := next(alike, None)) or episode.sessions[1:]:
+            listed.append(_shown(network, episode) | {"returns_to": resumed and _shown(network, resumed)})
+        if len(listed) == limit:
+            break
+    return listed
+
+
+def _continues(episode: Episode, unit: Unit, topics: Weights) -> bool:
+    pause = datetime.fromisoformat(unit.at) - datetime.fromisoformat(episode.sessions[-1].at)
+    return pause <= LONGEST_PAUSE and _cosine(topics, episode.topics) >= SAME_SUBJECT
+
+
+def _cosine(one: Weights, other: Weights) -> float:
+    shared = sum(one[topic] * other[topic] for topic in one.keys() & other.keys())
+    return shared and shared / (math.hypot(*one.values()) * math.hypot(*other.values()))
+
+
+def _shown(network: Network, episode: Episode) -> Answer:
+    return {
+        "topics": [network.label(t) for t in sorted(episode.topics, key=lambda t: -episode.topics[t])[:4]],
+        "project": episode.sessions[0].project,
+        "from": episode.sessions[0].at[:10],
+        "to": episode.sessions[-1].at[:10],
+        "sessions": [unit.id for unit in episode.sessions],
+    }

@@ -1,0 +1,132 @@
+"""What is moving: topics that rise, fade, return or bridge projects."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from datetime import date, timedelta
+from itertools import pairwise
+
+from agent_si.cell import Answer
+from agent_si.extensions.associations.episodes import episodes
+from agent_si.extensions.associations.network import Network
+from agent_si.extensions.associations.tagging import file_tag, is_file, topic_of
+from agent_si.extensions.associations.usage import Query
+from agent_si.text import normalise
+
+PERIODS, RECENT = 12, 3
+LONGEST_PERIOD = 30
+DORMANT_DAYS = 30
+BARS = "▁▂▃▄▅▆▇█"
+
+
+def trends(network: Network, queries: Iterable[Query], limit: int) -> Answer:
+    timeline = _Timeline(network, queries)
+    return {
+        "units": len(network.units),
+        "periods": timeline.periods(),
+        "rising": timeline.moving(+1)[:limit],
+        "fading": timeline.moving(-1)[:limit],
+        "returned": timeline.returned()[:limit],
+        "bridges": _bridges(network)[:limit],
+        "episodes": episodes(network, limit),
+    }
+
+
+class _Timeline:
+    """It ends at the latest session, so that a holiday does not make everything fade."""
+
+    def __init__(self, network: Network, queries: Iterable[Query]) -> None:
+        self._network = network
+        days = [date.fromisoformat(unit.at[:10]).toordinal() for unit in network.units]
+        worked = [day for day, unit in zip(days, network.units, strict=True) if unit.kind == "session"] or days
+        self._last = max(worked, default=0)
+        self._length = min(math.ceil((self._last - min(worked, default=0) + 1) / PERIODS), LONGEST_PERIOD)
+        self._first = self._last + 1 - PERIODS * self._length
+        self._totals = self._series(days)
+        self._days = {
+            topic: sorted(days[number] for number in holders if days[number] <= self._last)
+            for topic, holders in network.holders.items()
+            if len(holders) > 1
+        }
+        self._lookups = Counter(topic for query in queries for topic in _topics_in(query.text))
+
+    def periods(self) -> list[Answer]:
+        starts = (date.fromordinal(self._first + n * self._length) for n in range(PERIODS if self._last else 0))
+        return [
+            {"from": str(start), "to": str(start + timedelta(self._length - 1)), "units": total}
+            for start, total in zip(starts, self._totals, strict=False)
+        ]
+
+    def moving(self, direction: int) -> list[Answer]:
+        """Both a topic's share of the work and its count per period must have moved."""
+        late, early = sum(self._totals[-RECENT:]), sum(self._totals[:-RECENT])
+        if not late or not early:
+            return []
+        share, found = late / (late + early), []
+        # The more topics there are, the further some will stray by chance.
+        least = max(0.9, math.sqrt(2 * math.log(len(self._days) + 1)) - 2)
+        fewest = max(2, len(str(late + early)))
+        for topic, days in self._days.items():
+            series = self._series(days)
+            recent, before = sum(series[-RECENT:]), sum(series[:-RECENT])
+            shares, rates = (before / early, recent / late), (before / (PERIODS - RECENT), recent / RECENT)
+            (low, high), (slow, fast) = shares[::direction], rates[::direction]
+            count, enough = recent + before, (before, recent)[::direction][1] >= fewest
+            if enough and high >= 1.5 * low and fast >= 1.5 * slow:
+                surprise = direction * (recent - count * share) / math.sqrt(count * share * (1 - share))
+                if surprise >= least:
+                    found.append((-surprise * self._weight(topic), topic, {"recent": recent, "before": before}))
+        return [self._shown(topic) | counts for _, topic, counts in sorted(found)]
+
+    def returned(self) -> list[Answer]:
+        """Back lately, after a silence far longer than its earlier rhythm explains."""
+        found, lately = [], self._last - max(RECENT * self._length, 7)
+        for topic, days in self._days.items():
+            gap, before = max(((b - a, n) for n, (a, b) in enumerate(pairwise(days), 1)), default=(0, 0))
+            if gap >= DORMANT_DAYS and before > 1 and days[before] > lately:
+                missed = gap * (before - 1) / (days[before - 1] - days[0] + 7)
+                if missed >= max(3, math.log(len(self._days))):
+                    back = {"dormant_days": gap, "back_on": str(date.fromordinal(days[before]))}
+                    found.append((-min(before, 2 * (len(days) - before)) * self._weight(topic), topic, back))
+        return [self._shown(topic) | back for _, topic, back in sorted(found)]
+
+    def _series(self, days: Iterable[int]) -> list[int]:
+        series = [0] * PERIODS
+        for day in days:
+            if self._first <= day <= self._last:
+                series[(day - self._first) // self._length] += 1
+        return series
+
+    def _weight(self, topic: str) -> float:
+        holders = self._network.holders[topic]
+        return sum(self._network.tags[number][topic] for number in holders) / len(holders)
+
+    def _shown(self, topic: str) -> Answer:
+        series = self._series(self._days[topic])
+        sparkline = "".join(BARS[math.ceil((len(BARS) - 1) * count / max(*series, 1))] for count in series)
+        shown = {"topic": self._network.label(topic), "series": series, "sparkline": sparkline}
+        return shown | {"count": len(self._days[topic]), "lookups": self._lookups[topic]}
+
+
+def _topics_in(text: str) -> set[str]:
+    pieces = normalise(text).split()
+    return set(map(topic_of, [*pieces, *map(file_tag, pieces), *re.findall(r"\w+", " ".join(pieces))]))
+
+
+def _bridges(network: Network) -> list[Answer]:
+    """Topics that matter in two projects and hardly anywhere else. A file of the same name is not the same file."""
+    found = []
+    for topic, holders in network.holders.items():
+        if len(holders) < 2 or is_file(topic):
+            continue
+        counts, weights = Counter[str](), dict[str, float]()
+        for number in holders:
+            if project := network.units[number].project:
+                counts[project] += 1
+                weights[project] = weights.get(project, 0) + network.tags[number][topic] ** 2
+        two = dict(counts.most_common(2))
+        if len(two) == 2 and sum(two.values()) >= 0.8 * counts.total():
+            score = min(weights[project] for project in two) * len(holders) / network.spread[topic]
+            found.append((-score, network.label(topic), two))
+    return [{"topic": label, "projects": list(two), "counts": list(two.values())} for _, label, two in sorted(found)]

@@ -1,0 +1,93 @@
+"""What was searched for, and what was opened afterwards. Each call appends a line or two, and counts nothing."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+
+from agent_si import files, times
+from agent_si.errors import StorageError
+from agent_si.extending import Extension
+from agent_si.history.archive import row_in
+from agent_si.projects import Project
+from agent_si.search.terms import terms
+from agent_si.text import clip, digest, one_line
+
+MOST_BYTES = 400_000
+"""A log that grows past this loses its older half."""
+LONGEST_QUERY = 300
+VISIT = timedelta(minutes=10)
+"""For so long after a search, what is opened in the same project is opened because of it."""
+ENOUGH_WORDS = 0.65
+
+
+class Query(NamedTuple):
+    at: str
+    text: str
+    project: str
+    folder: str
+    answered: bool
+
+
+class Usage:
+    def __init__(self, extension: Extension) -> None:
+        self._brain = extension.memory.brain
+        self._queries = extension.passing / "queries.jsonl"
+        self._visits = extension.data / "opened.jsonl"
+        """Only times and digests, so it outlives a forgetting."""
+
+    def searched(self, here: Project, answer: dict[str, Any]) -> None:
+        from agent_si.masking import mask
+
+        if terms(answer["query"]) and not self._brain.exclusions.cover(*here):
+            text = clip(one_line(mask(answer["query"])), LONGEST_QUERY)
+            _add(self._queries, Query(times.now(), text, *here, "indexing" in answer or answers(answer))._asdict())
+            _add(self._visits, {"at": times.now(), "project": digest(here.name)})
+
+    def opened(self, here: Project, answer: dict[str, Any]) -> None:
+        if not self._brain.exclusions.cover(*here):
+            id = self._brain.named(answer["id"], here)[0].full_id if answer["kind"] == "fact" else answer["id"]
+            _add(self._visits, {"at": times.now(), "project": digest(here.name), "opened": digest(id)})
+
+    def queries(self) -> list[Query]:
+        rows = (Query(**row) for row in _rows(self._queries) if tuple(row) == Query._fields)
+        return [query for query in rows if not self._brain.exclusions.cover(query.project, query.folder)]
+
+    def opened_together(self) -> list[set[str]]:
+        visits, latest = [], dict[str, tuple[datetime, set[str]]]()
+        for row in _rows(self._visits):
+            at, project = datetime.fromisoformat(times.comparable(str(row.get("at")))), str(row.get("project"))
+            if "opened" not in row:
+                latest[project] = at, set()
+                visits.append(latest[project][1])
+            elif project in latest and at - latest[project][0] <= VISIT:
+                latest[project][1].add(str(row["opened"]))
+        return [visit for visit in visits if len(visit) > 1]
+
+    def clear(self) -> None:
+        for path in (self._queries, self._visits):
+            path.unlink(missing_ok=True)
+
+
+def answers(search: dict[str, Any]) -> bool:
+    """Whether a hit has most of the query's words, and is more than the question itself, asked before."""
+    wanted = set(terms(search["query"]))
+    return any(
+        not hit.get("partial") or len(wanted & {*terms(f"{hit['id']} {hit['snippet']}")}) >= ENOUGH_WORDS * len(wanted)
+        for hit in search["hits"]
+        if not (hit["snippet"].startswith("person: ") and hit["snippet"].endswith("?"))
+    )
+
+
+def _add(path: Path, row: dict[str, Any]) -> None:
+    with suppress(StorageError):  # a full disk must not spoil a search
+        files.append(path, orjson.dumps(row) + b"\n", durable=False)
+        if (files.stamp(path) or (0,))[0] > MOST_BYTES:
+            files.replace(path, files.content(path)[-MOST_BYTES // 2 :].partition(b"\n")[2], durable=False)
+
+
+def _rows(path: Path) -> Iterator[dict[str, Any]]:
+    return filter(None, map(row_in, files.content(path).splitlines()))

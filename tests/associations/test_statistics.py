@@ -1,0 +1,90 @@
+import math
+import random
+
+import pytest
+
+from agent_si.extensions.associations import rivalry
+from agent_si.extensions.associations.counting import Unit
+from agent_si.extensions.associations.network import Network
+from agent_si.extensions.associations.related import _spread
+from agent_si.text import digest
+
+
+def network(tag_lists, opened=()):
+    return Network([Unit(f"u{n}", "note", "", "", "", {}, list(tags)) for n, tags in enumerate(tag_lists)], opened)
+
+
+def independent(seed, units=600):
+    chance = random.Random(seed)
+    shares = {f"tag{n}": chance.uniform(0.03, 0.4) for n in range(40)}
+    return [[tag for tag, share in shares.items() if chance.random() < share] for _ in range(units)]
+
+
+def planted(one, other):
+    return [[*tags, *[one, other][n % 5 : n % 5 + 1]] for n, tags in enumerate(independent(1))]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_independent_random_tags_have_no_rivals(seed):
+    assert network(independent(seed)).rivals == {}
+
+
+def test_choosing_among_independent_words_makes_no_rivals():
+    sessions = [Unit("", "session", "", "", "", dict.fromkeys(tags, 1.0), []) for tags in independent(0, 2000)]
+    assert Network(sessions).rivals == {}
+
+
+@pytest.mark.parametrize("pair", [("postgres", "mongodb"), ("python2", "python3"), ("npm", "yarn"), ("npm", "pnpm")])
+def test_planted_rivals_are_found_and_nothing_else(pair):
+    found = network(planted(*pair))
+    [shown] = found.shown_rivals(found.rivals, 10)
+    assert {shown["topic"], shown["rival"]} == set(pair)
+    assert (shown["observed"], shown["expected"]) == (0, 24)
+    assert shown["strength"] == pytest.approx(1 + math.log(0.05) / 24, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    "pair", [("postgres", "postgresql"), ("mongo", "mongodb"), ("color", "colour"), ("front-end", "frontend")]
+)
+def test_spelling_variants_are_no_rivals(pair):
+    assert network(planted(*pair)).rivals == {}
+
+
+def test_a_pair_is_tested_only_above_three_expected_meetings():
+    def apart(each):
+        return rivalry.rivalries({"a": set(range(each)), "b": set(range(each, 2 * each))}, 2 * each)
+
+    assert apart(6) == []
+    assert apart(7)[0].p == pytest.approx(math.exp(-3.5))
+
+
+def test_the_poisson_tail_holds_for_small_and_large_means():
+    assert rivalry.at_most(2, 5) == pytest.approx(math.exp(-5) * (1 + 5 + 12.5))
+    assert rivalry.at_most(1999, 2000) == pytest.approx(0.5, abs=0.005)
+
+
+def test_inhibitors_pool_as_a_noisy_or():
+    assert (rivalry.inhibition([]), rivalry.inhibition([0.5, 0.5]), rivalry.inhibition([1, 1])) == (1, 2.5, 3)
+
+
+def test_a_rival_of_the_start_is_divided_on_the_way():
+    tags = [["postgres", "schema"]] * 20 + [["mongodb", "schema"]] * 20 + [["kafka"]] * 40
+    inhibited, free = network(tags), network(tags)
+    free.rivals = {}
+    scores = [_spread(one, {"postgr": 1}, 2)["mongodb"].score for one in (free, inhibited)]
+    assert scores[0] / scores[1] == pytest.approx(1 + 2 * (1 + math.log(0.05) / 5), abs=0.001)
+
+
+def test_a_link_has_pmi_and_both_directions():
+    [link] = network([["redis", "lua"]] * 2 + [["redis"]] * 2 + [[]] * 4).links("lua")
+    assert (link.together, link.pmi, link.forward, link.backward) == (2, 1, 1, 0.5)
+
+
+def test_a_hub_is_a_weaker_partner_than_a_specific_topic():
+    found = network([["lua", "hub", "kafka"]] * 2 + [["lua", "hub"]] + [["hub"]] * 12 + [[]] * 5)
+    assert [link.end for link in found.links("lua")] == ["kafka", "hub"]
+
+
+def test_opening_rivals_together_is_no_evidence_about_rivalry():
+    tags = planted("postgres", "mongodb")
+    assert network(tags, [{digest("u0"), digest("u1")}] * 50).rivals == network(tags).rivals != {}

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from agent_si.tools import Tool
 
 GROUP = "agent_si.extensions"
-BUILT_IN = ("vault", "audit", "garden", "associations")
+BUILT_IN = ("vault", "audit", "garden", "associations", "semantic")
 """Known by name, so that their commands can say how to turn them on without every search listing the entry points."""
 OWNERS = {"traps": "audit", "related": "associations", "trends": "associations", "desk": "associations"}
 """The built-in commands that are not named after their extension."""

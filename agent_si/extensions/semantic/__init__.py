@@ -1,0 +1,102 @@
+"""The semantic extension: local embeddings as a second path beside keywords.
+
+This module and `store` load in the command hook. Only `signals`, `serving` and the commands bring in the model.
+"""
+
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent_si.errors import StorageError
+from agent_si.extending import Extension
+from agent_si.history.background import Background
+from agent_si.search.signal import Signal
+from agent_si.text import counted, digest
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    import click
+
+    from agent_si.cell import Cell
+    from agent_si.extensions.semantic.embedding import Embedder
+    from agent_si.extensions.semantic.store import Store
+    from agent_si.memory import Memory
+
+COMMAND_BUDGET = 1.0
+"""Seconds that a search on the command line spends on embedding what is new."""
+
+
+class Semantic(Extension):
+    requires = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
+
+    def __init__(self, name: str, memory: "Memory") -> None:
+        super().__init__(name, memory)
+        self.background = Background(self._round)
+        self._embedder: Embedder | None = None
+        self._loading = threading.Lock()
+        self._awake = False
+
+    def model_folder(self, model: object, fingerprint: object) -> Path:
+        return self.data / digest(str(model), str(fingerprint))
+
+    def store(self) -> "Store":
+        from agent_si.extensions.semantic.store import Store
+
+        return Store(self.kept / f"{digest(str(self.settings.get('fingerprint')))}.sqlite", self.memory.catalog)
+
+    def embedder(self) -> "Embedder":
+        with self._loading:
+            if self._embedder is None:
+                from agent_si.extensions.semantic.embedding import Embedder
+                from agent_si.extensions.semantic.model import Model
+
+                self._embedder = Embedder(Model(self._installed()), self.store())
+            return self._embedder
+
+    def signals(self, query: str, wait: bool) -> Iterable[Signal]:
+        if wait:
+            self.embedder().catch_up_for(COMMAND_BUDGET)
+        else:
+            self.serving()
+        return self._embedder.signals(query) if self._embedder else ()
+
+    def serving(self) -> None:
+        if self._awake:
+            self.background.soon()
+        else:
+            self._awake = True
+            self.background.now(budget=0)
+
+    def indexed(self) -> None:
+        self.store().drop_what_is_gone()
+        if self._awake:
+            self.background.soon()
+
+    def close(self, wait: float | None) -> None:
+        self.background.close(wait)
+
+    def commands(self) -> Iterable["click.Command"]:
+        from agent_si.extensions.semantic.commands import semantic
+
+        semantic.context_settings["obj"] = self
+        return [semantic]
+
+    def status(self, cell: "Cell") -> Iterable[str]:
+        self._installed()
+        store = self.store()
+        yield f"Semantic: {self.settings['model']}, {counted(store.count(), 'passage')} embedded"
+        if waiting := len(store.waiting(self.memory.catalog.edition())):
+            yield f"  Sessions and notes to go: {waiting:,}. The server embeds them, or run `agent-si semantic embed`"
+        if self.background.error:
+            yield f"  Embedding stopped: {self.background.error}"
+
+    def _installed(self) -> Path:
+        folder = self.model_folder(self.settings.get("model"), self.settings.get("fingerprint"))
+        if not folder.is_dir():
+            raise StorageError("its model is not installed. Run `agent-si semantic enable [MODEL]`")
+        return folder
+
+    def _round(self, stop: "Callable[[], bool]") -> None:
+        self.embedder().catch_up(stop)

@@ -1,0 +1,78 @@
+"""agent-si semantic. Each command imports what it needs, as any search on the command line lists these."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from agent_si import extending, files, settings
+from agent_si.cell import Cell
+from agent_si.errors import Busy
+from agent_si.fronts.cli.common import json_option, open_cell, progress_bar, show, yes_option
+from agent_si.text import counted
+
+if TYPE_CHECKING:
+    from agent_si.extensions.semantic import Semantic
+
+DEFAULT = "Xenova/all-MiniLM-L6-v2"
+WAIT = 5.0
+
+
+@click.group()
+def semantic() -> None:
+    """Search by meaning as well as by words, with a model on this machine. `enable` turns it on."""
+
+
+@semantic.command()
+@click.argument("model", default=DEFAULT)
+@click.option("--no-embed", is_flag=True, help="Leave the embedding to the server.")
+@yes_option
+@json_option
+@click.pass_obj
+def enable(extension: "Semantic", model: str, no_embed: bool, yes: bool, as_json: bool) -> None:
+    """Install MODEL and embed everything. MODEL is a folder, or a name to download from Hugging Face."""
+    from tempfile import TemporaryDirectory
+
+    from agent_si.extensions.semantic.model import install
+
+    if os.path.exists(path := os.path.expanduser(model)) or model.startswith((".", "~")):
+        model = os.path.abspath(path)
+    cell = open_cell()
+    with files.writing(extension.data), TemporaryDirectory(dir=files.private_folder(extension.data)) as scratch:
+        draft = files.private_folder(Path(scratch, "model"))
+        fingerprint = install(model, draft)
+        folder = extension.model_folder(model, fingerprint)
+        files.remove_folder(folder)
+        draft.rename(folder)
+    settings.turn_on(cell.folders, extension.name, model=model, fingerprint=fingerprint)
+    for other in set(extension.data.iterdir()) - {folder}:
+        files.remove_folder(other)
+    _embed(cell, extension, as_json, skip=no_embed)
+
+
+@semantic.command()
+@yes_option
+@json_option
+@click.pass_obj
+def embed(extension: "Semantic", yes: bool, as_json: bool) -> None:
+    """Embed what is new, on every core. Stop it at any time: it goes on from there."""
+    _embed(open_cell(), extension, as_json)
+
+
+def _embed(cell: Cell, before: "Semantic", as_json: bool, skip: bool = False) -> None:
+    extension = extending.load(before.name, cell.memory)  # with the settings as they are now
+    assert isinstance(extension, type(before))
+    with progress_bar() as progress:
+        cell.index(progress=progress)
+    if not skip:
+        try:
+            with progress_bar("Embedding", " passages") as progress:
+                for done, total in extension.embedder().steps(lambda: False, os.cpu_count() or 1, WAIT):
+                    progress(done, total)
+        except Busy:
+            click.echo("Another agent-si process is embedding. `agent-si status` shows how far it is.", err=True)
+    answer = {"status": "on", "model": extension.settings["model"], "passages": extension.store().count()}
+    show(
+        answer, as_json, lambda one: f"Semantic search is on: {counted(one['passages'], 'passage')}, by {one['model']}."
+    )

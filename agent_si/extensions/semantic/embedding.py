@@ -1,0 +1,93 @@
+"""Embedding what the index holds, newest first. It may be stopped or killed at any point."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from tantivy import Searcher
+
+from agent_si import files
+from agent_si.errors import Busy
+from agent_si.extensions.semantic.model import Model
+from agent_si.extensions.semantic.nearness import Vectors
+from agent_si.extensions.semantic.store import Store
+from agent_si.history.catalog import Edition
+from agent_si.search import lookup
+from agent_si.search.signal import Signal, passages_of
+
+STEP = 32
+"""Passages for each thread between two commits."""
+RELOAD_SECONDS = 10.0
+"""How soon a search can use what a long round has embedded."""
+
+
+class Embedder:
+    def __init__(self, model: Model, store: Store) -> None:
+        self._model, self._store = model, store
+        self._vectors = Vectors.none().following(store)
+
+    def signals(self, query: str) -> Iterable[Signal]:
+        if not len(self._vectors.about):
+            return []
+        signal = self._vectors.signal(self._model.vector(query))
+        return [signal if self._model.knows(query) else signal._replace(enough=math.inf)]
+
+    def catch_up_for(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        self.catch_up(lambda: time.monotonic() > deadline)
+
+    def catch_up(self, stop: Callable[[], bool]) -> None:
+        """On one core. If another process is at it, only take in what that one has done."""
+        loaded = time.monotonic()
+        with suppress(Busy):
+            for _ in self.steps(stop):
+                if time.monotonic() - loaded > RELOAD_SECONDS:
+                    self._vectors, loaded = self._vectors.following(self._store), time.monotonic()
+        self._vectors = self._vectors.following(self._store)
+
+    def steps(self, stop: Callable[[], bool], threads: int = 1, wait: float = 0) -> Iterator[tuple[int, int]]:
+        """Yields how many passages are done, and of how many."""
+        store, edition = self._store, self._store.catalog.edition()
+        if not edition.exists() or not store.waiting(edition):
+            return
+
+        def embedded(text: str) -> bytes:
+            return b"" if stop() else self._model.vector(text).tobytes()
+
+        with files.locked(store.path.with_name("lock"), wait), ThreadPoolExecutor(threads) as pool:
+            waiting = store.waiting(edition)  # before the index is opened, which is then at least as new
+            searcher = _searcher(edition)
+            sizes = {group: _newest_and_size(searcher, group) for group in waiting}
+            done, total = 0, sum(size for _, size in sizes.values())
+            for group in sorted(waiting, key=sizes.__getitem__, reverse=True):
+                passages = list(passages_of(searcher, group))
+                # A tool call is found by its exact words, and they are most of a history.
+                missing = store.missing(group, spoken := [one for one in passages if one.entry.kind != "call"])
+                for start in range(0, len(missing) or 1, STEP * threads):
+                    some = missing[start : start + STEP * threads]
+                    vectors = store.known(texts := {one.entry.text for one in some})
+                    new = list(texts - vectors.keys())
+                    vectors |= zip(new, pool.map(embedded, new), strict=True)
+                    if (
+                        not store.add(edition, group, [one for one in some if vectors[one.entry.text]], vectors)
+                        or stop()
+                    ):
+                        return
+                    yield done + start + len(some), total
+                store.finish(group, spoken, waiting[group])
+                done += len(passages)
+                yield done, total
+
+
+def _searcher(edition: Edition) -> Searcher:
+    with edition.index.reading() as searchers:
+        if not searchers:
+            raise Busy("busy: the index is being rebuilt. Try again in a moment")
+        return searchers[0]
+
+
+def _newest_and_size(searcher: Searcher, group: str) -> tuple[int, int]:
+    found = searcher.search(lookup.tagged("group", group), 1, True, "time")
+    return (found.hits[0][0] if found.hits else 0), found.count  # type: ignore[attr-defined]

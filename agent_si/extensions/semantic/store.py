@@ -1,0 +1,124 @@
+"""The vectors on disk. Every name and text is hashed, so no word is stored here."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from agent_si import files
+from agent_si.errors import StorageError
+from agent_si.history.catalog import Catalog, Edition
+from agent_si.search.schema import hashed
+from agent_si.search.signal import Passage, passages_of
+
+TABLES = """
+pragma secure_delete = on;
+pragma synchronous = normal;
+create table if not exists groups (name integer primary key, stamp, edition);
+create table if not exists passages (
+    row integer primary key autoincrement, name, place, part, text, curated, vector, unique (name, place, part, text)
+);
+create index if not exists by_text on passages (text);
+"""
+"""A group is a session or a document. Its stamp is 0 until all of it is embedded."""
+
+
+class Store:
+    def __init__(self, path: Path, catalog: Catalog) -> None:
+        self.path, self.catalog = path, catalog
+
+    def count(self) -> int:
+        with self._opened() as database:
+            return int(database.execute("select count(*) from passages").fetchone()[0])
+
+    def rows(self, after: int) -> Iterator[list[tuple[int, int, int, int, int, bytes]]]:
+        """Row, place, part, text, curated and vector, in portions so that no writer waits long."""
+        query = "select row, place, part, text, curated, vector from passages where row > ? order by row limit 2000"
+        with self._opened() as database:
+            while some := database.execute(query, [after]).fetchall():
+                after = some[-1][0]
+                yield some
+
+    def waiting(self, edition: Edition) -> dict[str, int]:
+        """The groups that are new or have changed, each with its stamp."""
+        stamps = self._stamps(edition)
+        with self._opened() as database:
+            done = dict(database.execute("select name, stamp from groups"))
+        return {group: stamp for group, stamp in stamps.items() if done.get(hashed(group)) != stamp}
+
+    def missing(self, group: str, passages: Sequence[Passage]) -> list[Passage]:
+        with self._opened() as database:
+            held = set(database.execute("select place, part, text from passages where name = ?", [hashed(group)]))
+        return [passage for passage in passages if _identity(passage) not in held]
+
+    def known(self, texts: Iterable[str]) -> dict[str, bytes]:
+        """The vectors of those that were embedded before, anywhere."""
+        query = "select vector from passages where text = ? limit 1"
+        with self._opened() as database:
+            return {text: row[0] for text in texts for row in database.execute(query, [hashed(text)])}
+
+    def add(self, edition: Edition, group: str, passages: Sequence[Passage], vectors: dict[str, bytes]) -> bool:
+        """False, and nothing is added, if something was forgotten since the passages were read."""
+        name = hashed(group)
+        rows = [(name, *_identity(one), one.entry.side != "history", vectors[one.entry.text]) for one in passages]
+        with self._opened() as database:
+            database.execute("begin immediate")
+            if self.catalog.edition() is not edition:
+                return False
+            database.execute("replace into groups values (?, 0, ?)", [name, edition.folder.name])
+            database.executemany("insert or ignore into passages values (null, ?, ?, ?, ?, ?, ?)", rows)
+        return True
+
+    def finish(self, group: str, passages: Sequence[Passage], stamp: int) -> None:
+        """Drop the vectors of what the group no longer holds, and count it as embedded."""
+        name, wanted = hashed(group), set(map(_identity, passages))
+        with self._opened() as database:
+            held = database.execute("select row, place, part, text from passages where name = ?", [name]).fetchall()
+            database.executemany("delete from passages where row = ?", (r[:1] for r in held if r[1:] not in wanted))
+            database.execute("update groups set stamp = ? where name = ?", [stamp, name])
+
+    def drop_what_is_gone(self) -> None:
+        """Call it only on a complete index. It needs no model, so forgetting never waits for one."""
+        for other in self.path.parent.glob("*.sqlite*"):
+            if not other.name.startswith(self.path.name):  # another model's
+                other.unlink(missing_ok=True)
+        edition = self.catalog.edition()
+        current = {hashed(group): (group, stamp) for group, stamp in self._stamps(edition).items()}
+        with self._opened() as database, edition.index.reading() as searchers:
+            database.execute("begin immediate")
+            for name, stamp, checked in database.execute("select * from groups").fetchall():
+                if name not in current:
+                    database.execute("delete from passages where name = ?", [name])
+                    database.execute("delete from groups where name = ?", [name])
+                elif checked != edition.folder.name and stamp != current[name][1]:
+                    texts = {hashed(one.entry.text) for one in passages_of(searchers[0], current[name][0])}
+                    held = database.execute("select row, text from passages where name = ?", [name]).fetchall()
+                    database.executemany(
+                        "delete from passages where row = ?", (r[:1] for r in held if r[1] not in texts)
+                    )
+            database.execute("update groups set edition = ? where edition != ?", [edition.folder.name] * 2)
+
+    def _stamps(self, edition: Edition) -> dict[str, int]:
+        """A document's name changes when it does, so it needs no stamp of its own."""
+        sessions = edition.ledger.query("select id, stamp || ' ' || length from sessions where messages > 0")
+        documents = (edition.ledger.note(f"documents {shelf.side}") or () for shelf in self.catalog.shelves)
+        return {id: hashed(stamp) for id, stamp in sessions} | {name: 1 for names in documents for name in names}
+
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        if not self.path.exists():
+            with files.writing(self.path):
+                files.private_folder(self.path.parent)
+                self.path.touch(mode=0o600)
+        try:
+            with closing(sqlite3.connect(self.path, timeout=30)) as database, database:
+                database.executescript(TABLES)
+                yield database
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                self.path.unlink(missing_ok=True)
+            raise StorageError(f"cannot use {self.path}: {error}. Run `agent-si semantic embed`") from error
+
+
+def _identity(passage: Passage) -> tuple[int, int, int]:
+    return passage.place, passage.part, hashed(passage.entry.text)

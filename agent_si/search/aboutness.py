@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from agent_si.search.english import LIGHT_WORDS
+from agent_si.search.english import LIGHT_WORDS, STOP_WORDS
 from agent_si.search.forms import synonyms
 from agent_si.search.query import IMAGINED_PASSAGES, Question, Word
 from agent_si.search.relevance import FILLER, by_form, holds_any, is_filler, proper_names, weight
@@ -38,7 +38,7 @@ class _Fact(NamedTuple):
     key: dict[str, float]
     """The stems of its key or title, with their weights."""
     key_forms: set[str]
-    value: set[str]
+    value: str
 
 
 class Prompt:
@@ -46,42 +46,57 @@ class Prompt:
         """`rare` are the identifiers that it turns on, and that few passages hold."""
         words, parts = by_form(question), dict.fromkeys(re.split(r"[.!?;]\s|[\n。]", text))
         self._words, self._names, self._rare, self._counts = question.words, proper_names(text, question), rare, counts
-        self._sentences = [list(dict.fromkeys(words[stem] for stem in terms(part) if stem in words)) for part in parts]
+        self._forms = words
+        sentences = [list(dict.fromkeys(words[stem] for stem in terms(part) if stem in words)) for part in parts]
+        self._weights = {word.stem: weight(word) for word in question.words}
+        self._parts = [
+            (part, {word.stem for word in part}, sum(self._weights[word.stem] for word in part))
+            for part in (question.words, *sentences)
+        ]
         telling = [word for word in question.words if not word.light]
+        self._telling = len(telling)
         self._brief = sum(0.5 if is_paired(word.stem[0]) else 1 for word in telling) <= BRIEF
         self._pairs = [pair for pair in combinations(telling if self._brief else [], 2) if _are_near(*pair, telling)]
         self._asks = "?" in text or text.lower().startswith(("how", "what", "which"))
-        self._phrases = set(pairwise(phrase_stems(text)))
+        self._text = text
         self._asked_for = question.asked_for
 
     def about(self, scored: Scored) -> float:
         """Above 0 when it is about this fact or note, whose first line is its key or title and second its value."""
-        held, light = _with_synonyms(scored.stems), stem_set(LIGHT_WORDS)
-        title, value, *_ = *scored.entry.text.split("\n"), ""
-        key = {stem: self._counts.rarity(stem) * (FILLER if stem in light else 1) for stem in terms(title)}
-        fact = _Fact(terms(scored.entry.text), scored.stems, key, _with_synonyms(key), _with_synonyms(terms(value)))
+        held, parts = {self._forms[stem].stem for stem in self._forms.keys() & scored.stems}, []
+        for words, stems, whole in self._parts:
+            common = held & stems
+            if len(common) >= 2 or (common and words is self._words):
+                parts.append((words, [word for word in words if word.stem in common], whole))
         best = KEY_SHARE if holds_any(scored, self._rare) else 0.0
-        for words in (self._words, *self._sentences):
-            shared = [word for word in words if word.stem in held]
+        fact = self._read(scored)
+        for words, shared, whole in parts:
             telling = sum(not word.light for word in shared)
             if not telling or (all(map(is_filler, shared)) and not self._is_its_chore(shared, fact)):
                 continue
             said = _with_synonyms(word.stem for word in shared)
-            key_share = sum(part for stem, part in key.items() if stem in said) / (sum(key.values()) or 1)
-            share = sum(map(weight, shared)) / sum(map(weight, words))
+            key_share = sum(part for stem, part in fact.key.items() if stem in said) / (sum(fact.key.values()) or 1)
+            share = sum(self._weights[word.stem] for word in shared) / whole
             if words is self._words:
-                fits = telling == sum(not word.light for word in words) or self._hints_at(shared, share, fact)
+                fits = telling == self._telling or self._hints_at(shared, share, fact)
             else:
-                fits = key_share >= KEY_SHARE and _names(words, fact.key_forms, whole_key=said.issuperset(key))
+                fits = key_share >= KEY_SHARE and _names(words, fact.key_forms, whole_key=said.issuperset(fact.key))
             if fits or (telling >= 2 and share >= SENTENCE_SHARE):
                 best = max(best, key_share + share)
         return best
+
+    def _read(self, scored: Scored) -> _Fact:
+        title, value, *_ = *scored.entry.text.split("\n"), ""
+        light, stop = stem_set(LIGHT_WORDS), stem_set(STOP_WORDS)
+        key = {stem: self._counts.rarity(stem) * (FILLER if stem in light else 1) for stem in terms(title)}
+        words = [stem for stem in scored.stems if stem not in stop]
+        return _Fact(words, scored.stems, key, _with_synonyms(key), value)
 
     def _is_its_chore(self, shared: list[Word], fact: _Fact) -> bool:
         """An order to run the tests is about how tests are run. "Commit it" is not about all that mentions commits."""
         in_key = any(word.stem in fact.key_forms and not word.light for word in shared)
         if self._asks:
-            return in_key or not self._phrases.isdisjoint(pairwise(fact.stems))
+            return in_key or not set(pairwise(phrase_stems(self._text))).isdisjoint(pairwise(fact.stems))
         return in_key and any(_together(a, b, fact.words, 1) for a, b in pairwise(shared))
 
     def _hints_at(self, shared: list[Word], share: float, fact: _Fact) -> bool:
@@ -94,7 +109,7 @@ class Prompt:
             singled_out |= stems.intersection(self._asked_for, fact.key_forms)
         if any(facts_with(stem) <= FEW_FACTS for stem in singled_out):
             return True
-        subject = fact.key_forms | fact.value
+        subject = fact.key_forms | _with_synonyms(terms(fact.value))
         return any(
             {a.stem, b.stem} <= stems
             and any(word.stem in subject and not is_filler(word) for word in (a, b))

@@ -7,7 +7,6 @@ from functools import cache, partial
 from tantivy import Query, Searcher
 
 from agent_si.search import lookup
-from agent_si.search.aboutness import Counts, Prompt
 from agent_si.search.candidates import Gatherer, Lane, any_term, history_lanes
 from agent_si.search.english import LIGHT_WORDS, STOP_WORDS
 from agent_si.search.forms import synonyms
@@ -59,7 +58,7 @@ def relevant(index: Index, prompt: str, scope: Scope, limit: int, unindexed: Seq
     ranked = [one for one in best_first(found) if one.entry.side != "truth" and not only_announces(one.entry)]
     sure = next((one for one in ranked[:JUDGED] if confidence(question, one, identifiers, names) >= SPEAK), None)
     history = _history(question, ranked, sure, rare)
-    matches = [as_match(question, one, SNIPPETS[0]) for one in facts[:limit]]
+    matches = [as_match(question, one, len(one.entry.text)) for one in facts[:limit]]  # a fact is never cut
     said: list[set[str]] = []
     for one in history[: 2 * limit]:
         if len(matches) == limit:
@@ -98,6 +97,8 @@ def _facts(
 ) -> list[Scored]:
     if not found:
         return []
+    from agent_si.search.aboutness import Counts, Prompt
+
     truth = lookup.tagged("side", "truth")
     counts = Counts(
         cache(partial(rarity, searchers=searchers)),

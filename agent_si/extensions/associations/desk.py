@@ -80,19 +80,19 @@ def _open_items(extension: Extension, cell: Cell) -> list[Answer]:
 
 
 def _duplicates(extension: Extension, cell: Cell, facts: list[Fact]) -> Iterator[Answer]:
+    """Only facts that are new since the last call are compared with the rest."""
     cache, brain, here = Cache(extension), cell.brain, cell.project
-    version = digest(here.name, *(f"{fact.full_id} {fact.standing[-1].id}" for fact in facts))
-    if (pairs := cache.read("duplicates").get(version)) is None:
-        found = set()
-        for fact in facts:
-            there = here if fact.project in here.names else Project(fact.project, fact.project)
-            for other in similar_facts(brain, fact.standing[-1], there):
-                twin = f"{other['key']}@{brain.seen_from(other['key'], there)[0].project or 'global'}"
-                found.add(tuple(sorted((fact.full_id, twin))))
-        cache.write("duplicates", {version: (pairs := sorted(found))})
-    by_id = {fact.full_id: fact for fact in facts}
-    for pair in pairs:
-        both = {_id(cell, by_id[id]): " or ".join(claim.value for claim in by_id[id].standing) for id in pair}
+    by_name, known = {fact.standing[-1].id: fact for fact in facts}, cache.read("duplicates")
+    for name in (fresh := by_name.keys() - known.keys()):
+        fact = by_name[name]
+        there = here if fact.project in here.names else Project(fact.project, fact.project)
+        alike = similar_facts(brain, fact.standing[-1], there)
+        known[name] = [brain.seen_from(other["key"], there)[0].standing[-1].id for other in alike]
+    if fresh:
+        cache.write("duplicates", known)
+    pairs = {frozenset((name, twin)) for name in by_name for twin in known[name] if twin in by_name}
+    for pair in sorted(sorted(pair, key=lambda name: by_name[name].full_id) for pair in pairs):
+        both = {_id(cell, by_name[name]): " or ".join(claim.value for claim in by_name[name].standing) for name in pair}
         text = " and ".join(f"{id} = {value}" for id, value in both.items())
         yield _item("duplicate", " ".join(both), f"{text} may be one fact", "agent-si forget KEY") | {"ids": [*both]}
 

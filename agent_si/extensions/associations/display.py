@@ -33,7 +33,7 @@ def trends(answer: Answer) -> str:
         "Episodes": map(_episode, answer["episodes"]),
     }
     if not (body := _sections(parts)):
-        return f"No trend yet in {counted(answer['units'], 'session')} or notes."
+        return "No trend yet. It takes sessions or notes from several days."
     periods = answer["periods"]
     return f"{periods[0]['from']} to {periods[-1]['to']}. Lately is from {periods[-3]['from']}.\n\n{body}"
 

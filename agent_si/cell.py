@@ -17,6 +17,7 @@ from agent_si.folders import Folders
 from agent_si.history import archive, sessions
 from agent_si.memory import Memory
 from agent_si.projects import Project, project_of
+from agent_si.search import recalled
 from agent_si.search.model import Scope
 from agent_si.search.shown import Shown
 from agent_si.text import well_formed
@@ -143,6 +144,25 @@ class Cell:
             self.memory.extensions.collect(lambda extension: extension.opened(self, answer))
         return answer
 
+    def kept(self) -> Answer:
+        """Every fact and note, as search would show it."""
+        from agent_si.browsing import kept
+
+        return kept(self.memory, self.project)
+
+    def conversation(self, id: str, offset: int = 0) -> Answer:
+        """A session's whole messages around an offset, and the offsets of the stretches before and after."""
+        from agent_si.browsing import conversation
+
+        return conversation(self.memory, id, offset)
+
+    def activity(self) -> Answer:
+        """Sessions by day and harness, rows remembered by day, and sessions by project."""
+        from agent_si.browsing import activity
+
+        state = self._freshen(None)
+        return activity(self.memory) | state
+
     def hear(self, text: str, conversation: str = "", *, headless: bool = False) -> None:
         """Pass on a message that the person typed, so that `remember` may quote it."""
         from agent_si.brain.gate import typed_now
@@ -214,7 +234,17 @@ class Cell:
         memory.catalog.freshen(RECALL_BUDGET, ignored=transcript)
         own = archive.session_id(harness, conversation)
         hits = finding.relevant(memory.catalog, well_formed(prompt), own, memory.settings.prefetch_hits, here)
-        return self._shown(conversation, harness).block_of_new(hits, transcript) if hits else ""
+        block, shown = self._shown(conversation, harness).block_of_new(hits, transcript) if hits else ("", [])
+        if shown:
+            recalled.record(self.folders.passing, own, here, shown)
+        return block
+
+    def recalled(self, limit: int = 20) -> Answer:
+        """The latest turns that got a block, with what was in it."""
+        from agent_si.browsing import recent_recall
+
+        state = self._freshen(None)
+        return recent_recall(self.memory, limit) | state
 
     def compacted(self, conversation: str = "", harness: str = "") -> None:
         """The conversation has lost its earlier blocks, so recall may repeat them."""

@@ -1,6 +1,7 @@
 """A session as readable dialogue. An offset counts the characters of this text."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from agent_si.errors import Refused
@@ -24,6 +25,17 @@ def render(message: Message, withdrawn: bool) -> str:
         text = re.sub(r"\n(?=\[\d{4}-\d\d-\d\d \d\d:\d\d\] )", "\n  ", text)
     who = speaker(message.author, message.kind, message.headless, withdrawn)
     return f"[{message.at[:10]} {message.at[11:16]}] {who}: {text}\n\n"
+
+
+def messages(copy: Copy) -> Iterator[dict[str, Any]]:
+    """Each message whole, with the offset at which it starts."""
+    withdrawn, offset = copy.withdrawn(), 0
+    for message in copy.messages():
+        if piece := render(message, message.id in withdrawn):
+            who = speaker(message.author, message.kind, message.headless, message.id in withdrawn)
+            said = {"author": message.author, "kind": message.kind, "who": who, "text": message.text}
+            yield {"offset": offset, "at": message.at, **said}
+            offset += len(piece)
 
 
 def page(copy: Copy, offset: int) -> dict[str, Any]:

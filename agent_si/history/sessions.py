@@ -37,13 +37,18 @@ def titled(hits: list[Hit], ledger: Ledger) -> list[Hit]:
     return hits
 
 
-def opened(folder: Path, id: str, offset: int, exclusions: Exclusions) -> dict[str, Any]:
-    copy = archive.Copy(folder, id)
+def origin_of(copy: archive.Copy, exclusions: Exclusions) -> archive.Origin:
+    """Refuses a session that may not be shown."""
     origin = copy.origin()
     if origin is None:
-        raise Refused(f"there is no session {id}. Pass an id exactly as search showed it")
+        raise Refused(f"there is no session {copy.id}. Pass an id exactly as search showed it")
     if exclusions.cover(origin.project, origin.folder):
-        raise Refused(f"{id} belongs to a project in exclude_projects")
+        raise Refused(f"{copy.id} belongs to a project in exclude_projects")
+    return origin
+
+
+def opened(folder: Path, id: str, offset: int, exclusions: Exclusions) -> dict[str, Any]:
+    origin = origin_of(copy := archive.Copy(folder, id), exclusions)
     return {
         "id": id,
         "kind": "session",

@@ -20,8 +20,8 @@ class Shown:
         self._path = folder / f"{digest(harness, conversation)}.json"
         self._passages, self._position, self._bytes = _read(self._path)
 
-    def block_of_new(self, hits: list[Hit], transcript: Path | None) -> str:
-        """The block of those hits that the conversation does not have, which from now on it has."""
+    def block_of_new(self, hits: list[Hit], transcript: Path | None) -> tuple[str, list[Hit]]:
+        """The block of those hits that the conversation does not have, which from now on it has, and those hits."""
         if transcript and self._passages and _compacted(transcript, self._position):
             self._passages = set()
         text, shown = block.make(hit for hit in hits if digest(hit.passage) not in self._passages)
@@ -29,7 +29,7 @@ class Shown:
         self._bytes += len(text.encode())
         self._position = ((transcript and files.stamp(transcript)) or (0,))[0]
         self._save()
-        return text
+        return text, shown
 
     def clear(self) -> None:
         if self._passages:

@@ -12,6 +12,8 @@ from agent_si.text import digest, normalise
 
 @dataclass(kw_only=True, init=False, repr=False, eq=False)  # each generated method costs the hook time
 class Row:
+    """One line of a file. Without a docstring, dataclass would spend milliseconds of the hook's time making one."""
+
     required: ClassVar[tuple[str, ...]]
 
     id: str = ""

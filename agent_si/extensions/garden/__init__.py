@@ -32,6 +32,5 @@ class Garden(Extension):
         from agent_si.extensions.garden.survey import Survey
 
         for one in Survey(self).scan(limit=5)["candidates"]:
-            ends = " to ".join(f"{one[end]['position']} ({one[end]['at'][:10]})" for end in ("earlier", "later"))
-            text = f"A change of mind on {one['topic']}? From {ends}"
-            yield OpenItem(one["id"], text, f"agent-si garden review {one['id']}")
+            ends = ", then ".join(f'"{one[end]["quote"]}" ({one[end]["at"][:10]})' for end in ("earlier", "later"))
+            yield OpenItem(one["id"], f"A change of mind? {ends}", f"agent-si garden review {one['id']}")

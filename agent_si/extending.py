@@ -25,12 +25,32 @@ if TYPE_CHECKING:
     from agent_si.tools import Tool
 
 GROUP = "agent_si.extensions"
-BUILT_IN = ("vault", "audit", "garden", "associations", "semantic")
+BUILT_IN = ("vault", "audit", "garden", "associations", "semantic", "web")
 """Known by name, so that their commands can say how to turn them on without every search listing the entry points."""
 OWNERS = {"traps": "audit", "related": "associations", "trends": "associations", "desk": "associations"}
 """The built-in commands that are not named after their extension."""
 KEPT = "kept"
 T = TypeVar("T")
+
+
+class Side(NamedTuple):
+    """One of the statements that a decision is between."""
+
+    text: str
+    about: str = ""
+    id: str = ""
+    offset: int = 0
+    """With `id`, where `Cell.get` shows it."""
+
+
+class Choice(NamedTuple):
+    value: str
+    """What `decide` is given."""
+    label: str
+    side: int | None = None
+    """The number of the side that it favours."""
+    asks: str = ""
+    """What to ask the person, if it needs their own words."""
 
 
 class OpenItem(NamedTuple):
@@ -40,6 +60,11 @@ class OpenItem(NamedTuple):
     text: str
     command: str
     """What decides it."""
+    title: str = ""
+    """Shown instead of `text` where the sides are shown too."""
+    at: str = ""
+    sides: Sequence[Side] = ()
+    choices: Sequence[Choice] = ()
 
 
 class Extension:
@@ -118,6 +143,22 @@ class Extension:
         """What awaits the person's decision."""
         return ()
 
+    def undoable(self, cell: "Cell") -> Iterable[OpenItem]:
+        """What was done lately and the person may undo, newest first."""
+        return ()
+
+    def diff(self, id: str) -> str:
+        """What an item of `undoable` changed, as a unified diff."""
+        raise Refused(f"the extension {self.name} has no changes to show")
+
+    def decide(self, cell: "Cell", id: str, choice: str, wording: str) -> str:
+        """Carry out one of an item's choices, and say what happened. The caller vouches that the person chose it."""
+        raise Refused(f"the extension {self.name} takes no decisions")
+
+    def reports(self, cell: "Cell") -> Iterable[tuple[str, dict[str, Any]]]:
+        """Named answers for a front to draw."""
+        return ()
+
     def checks(self, cell: "Cell") -> Iterable[tuple[Literal["ok", "note", "fault"], str]]:
         """For `agent-si doctor`: each a level and a line."""
         return ()
@@ -146,6 +187,12 @@ class Extensions:
             return self.guarded(one.name, lambda: list(ask(one) or ()), nothing)
 
         return [item for one in self._loaded for item in asked(one)]
+
+    def named(self, name: str) -> Extension:
+        """Unguarded, for a call whose refusal the person should see."""
+        if found := next((one for one in self._loaded if one.name == name), None):
+            return found
+        raise Refused(f"the extension {name[:80]} is off. Add it to `extensions` in the settings")
 
     def shelves(self) -> list[Shelf]:
         return self.collect(lambda one: [_GuardedShelf(self, one.name, shelf) for shelf in one.shelves()])

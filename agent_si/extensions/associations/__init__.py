@@ -42,6 +42,14 @@ class Associations(Extension):
 
         count(self, progress)
 
+    def reports(self, cell: "Cell") -> Iterable[tuple[str, "Answer"]]:
+        from agent_si.extensions.associations.counting import count
+        from agent_si.extensions.associations.network import Network
+        from agent_si.extensions.associations.trends import trends
+
+        network = Network(count(self, lambda done, total: None).units, self.usage.opened_together())
+        return [("trends", trends(network, self.usage.queries(), limit=8)), ("graph", network.graph(limit=40))]
+
     def searched(self, cell: "Cell", answer: "Answer") -> None:
         self.usage.searched(cell.project, answer)
 

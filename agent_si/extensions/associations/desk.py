@@ -76,7 +76,7 @@ def _dispute(cell: Cell, fact: Fact) -> Answer:
 
 
 def _open_items(extension: Extension, cell: Cell) -> list[Answer]:
-    return [_item(extension.name, *item) for item in extension.awaiting(cell)]
+    return [_item(extension.name, item.id, item.text, item.command) for item in extension.awaiting(cell)]
 
 
 def _duplicates(extension: Extension, cell: Cell, facts: list[Fact]) -> Iterator[Answer]:

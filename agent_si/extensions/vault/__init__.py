@@ -63,13 +63,25 @@ class Vault(Extension):
         return tags(self.root / document.split(":", 3)[3]) if document.startswith(PREFIX) else ()
 
     def awaiting(self, cell: "Cell") -> Iterable[OpenItem]:
-        from agent_si.extensions.vault.contests import open_contests
-        from agent_si.extensions.vault.note import masked
-        from agent_si.extensions.vault.workspace import Workspace
+        from agent_si.extensions.vault.deciding import contested
 
-        for path, contest in open_contests(Workspace(self.root)):
-            sides = " or ".join(f'"{side.text}" ({side.id})' for side in contest.sides.values())
-            yield OpenItem(contest.id, masked(f"{path}: {sides}"), f"agent-si vault resolve {contest.id} CLAIM")
+        return contested(self)
+
+    def undoable(self, cell: "Cell") -> Iterable[OpenItem]:
+        from agent_si.extensions.vault.deciding import runs
+
+        return runs(self)
+
+    def diff(self, id: str) -> str:
+        from agent_si.extensions.vault.run import diff_of
+
+        with (writer := self.writer()).turn():
+            return "".join(map(diff_of, writer.changes_of(id)))
+
+    def decide(self, cell: "Cell", id: str, choice: str, wording: str) -> str:
+        from agent_si.extensions.vault.deciding import decide
+
+        return decide(self, id, choice)
 
     def tools(self) -> Iterable["Tool"]:
         from agent_si.extensions.vault.tools import tools_of

@@ -142,9 +142,12 @@ def _supersede_sentence(space: Workspace, path: str, side: Claim, by: Claim) -> 
     return True
 
 
+def origin(claim: Claim) -> str:
+    return f"{claim.valid_from or 'undated'}, {claim.source or 'no source'}" if claim.run else "written by hand"
+
+
 def _side(contest: str, claim: Claim) -> str:
-    origin = f"{claim.valid_from or 'undated'}, {claim.source or 'no source'}" if claim.run else "written by hand"
-    text = f"> - {marks.inert(claim.text)} — {claim.id}, {origin}"
+    text = f"> - {marks.inert(claim.text)} — {claim.id}, {origin(claim)}"
     return marks.signed("side", text, of=contest, claim=claim.id)
 
 

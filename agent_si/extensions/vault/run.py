@@ -154,7 +154,7 @@ class Run:
         }
         if self._dry_run:
             Swap(self.writer.root, self.id, changes).check()
-            return {"status": "dry run", **answer, "diff": "".join(map(_diff, changes))} | self._warnings()
+            return {"status": "dry run", **answer, "diff": "".join(map(diff_of, changes))} | self._warnings()
         if not changes and not self._learned:
             return {"status": "unchanged", **answer} | self._warnings()
         self.enter("write")
@@ -186,7 +186,7 @@ class Run:
         return {"warnings": self.writer.warnings} if self.writer.warnings else {}
 
 
-def _diff(change: Change) -> str:
+def diff_of(change: Change) -> str:
     if change.path.startswith(f"{SOURCES}/"):
         return f"keep {change.path} ({len(change.after or b''):,} bytes)\n"
     return diff(change.before, change.after, f"a/{change.path}", f"b/{change.path}") or f"empty note {change.path}\n"

@@ -67,14 +67,22 @@ class Writer:
             cause = f"{', '.join(edited)} changed after {record['run']}, and a revert would erase that"
             self.failed(run, "revert", cause)
             raise Refused(f"{cause}. {fix}")
-        new, changes = b"".join(filter(None, now.values())), []
-        for file in reversed(record["files"]):
-            old = None if file["before"] is None else inverse.rebuilt(file["recipe"], new)
-            if _sum(old) != file["before"]:
-                raise StorageError(f"the undo data of {record['run']} is damaged. Nothing was changed; edit by hand")
-            changes.append(Change(file["path"], now[file["path"]], old, file["mode"]))
-        self._apply(run, "revert", changes, {"reverts": record["run"], "emptied": record["folders"]})
+        self._apply(run, "revert", _undoing(record, now), {"reverts": record["run"], "emptied": record["folders"]})
         return record
+
+    def changes_of(self, target: str) -> list[Change]:
+        """What a standing run did. No text is kept, so it is worked out by undoing the runs since, in memory."""
+        contents: dict[str, bytes | None] = {}
+        for record in reversed(self.standing()):
+            now = {path: contents[path] if path in contents else content(self.root, path) for path in paths(record)}
+            intact = all(_sum(now[file["path"]]) == file["after"] for file in record["files"])
+            undoing = _undoing(record, now) if intact else []
+            if record["run"] == target:
+                if not intact:
+                    raise Refused(f"the files of {target} were edited since, so what it changed cannot be shown")
+                return [Change(one.path, one.after, one.before) for one in reversed(undoing)]
+            contents |= {one.path: one.after for one in undoing}
+        raise Refused(f"{target[:80]} is not a run that stands. The log lists the runs")
 
     def failed(self, run: str, action: str, reason: str) -> None:
         """Put on record a run that stopped before it wrote."""
@@ -172,6 +180,16 @@ def paths(record: Row) -> list[str]:
 def cause_of(error: BaseException) -> str:
     """For the journal: an error's first sentence, which names the cause and quotes nobody."""
     return str(error).partition(". ")[0] if isinstance(error, AgentSiError | OSError) else type(error).__name__
+
+
+def _undoing(record: Row, now: dict[str, bytes | None]) -> list[Change]:
+    new, changes = b"".join(filter(None, now.values())), []
+    for file in reversed(record["files"]):
+        old = None if file["before"] is None else inverse.rebuilt(file["recipe"], new)
+        if _sum(old) != file["before"]:
+            raise StorageError(f"the undo data of {record['run']} is damaged. Nothing was changed; edit by hand")
+        changes.append(Change(file["path"], now[file["path"]], old, file["mode"]))
+    return changes
 
 
 def _inverses(changes: Sequence[Change], modes: Sequence[int | None]) -> list[dict[str, Any]]:

@@ -1,0 +1,160 @@
+"""What the page may ask. Each function's parameters are the request's, and pydantic checks them."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from itertools import accumulate
+from typing import Any
+
+from pydantic import ValidationError, validate_call
+
+from agent_si import doctor
+from agent_si.cell import Answer, Cell
+from agent_si.errors import Refused
+from agent_si.extending import Extension, OpenItem
+from agent_si.text import normalise
+
+READS: dict[str, Callable[..., Answer]] = {}
+ORDERS: dict[str, Callable[..., Answer]] = {}
+"""These change something, so they need a POST to a page that the person started."""
+
+
+def call(cell: Cell, name: str, arguments: object) -> Answer:
+    if not isinstance(arguments, dict):
+        raise Refused("the request should be a JSON object")
+    try:
+        return (READS | ORDERS)[name](cell, **arguments)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Refused(f"{first['loc'][0]}: {first['msg'].lower()}") from None
+
+
+def _into(table: dict[str, Callable[..., Answer]]) -> Callable[[Callable[..., Answer]], None]:
+    def add(function: Callable[..., Answer]) -> None:
+        table[f"api/{function.__name__}"] = validate_call(config={"arbitrary_types_allowed": True})(function)
+
+    return add
+
+
+read, order = _into(READS), _into(ORDERS)
+
+
+@read
+def overview(cell: Cell) -> Answer:
+    kept, catalog = cell.kept()["kept"], cell.memory.catalog
+    return {
+        "project": cell.project.name,
+        "sides": [*(shelf.side for shelf in catalog.shelves), *["history"] * bool(catalog.roots)],
+        "projects": sorted({*cell.activity()["projects"], *(one["project"] for one in kept)} - {""}),
+        "disputes": sum(one.get("status") == "disputed" for one in kept),
+    }
+
+
+@read
+def search(
+    cell: Cell, q: str, side: str = "all", harness: str = "", project: str = "", since: str = "", until: str = ""
+) -> Answer:
+    """Quiet, since each keystroke is one."""
+    return cell.search(q, 20, side, harness=harness, project=project, since=since, until=until, quiet=True)
+
+
+@read
+def conversation(cell: Cell, id: str, offset: int = 0) -> Answer:
+    return cell.conversation(id, offset)
+
+
+@read
+def kept(cell: Cell) -> Answer:
+    return cell.kept()
+
+
+@read
+def get(cell: Cell, id: str, offset: int = 0) -> Answer:
+    return _opened(cell, id, offset)
+
+
+@read
+def disputes(cell: Cell) -> Answer:
+    return {"disputes": [_opened(cell, one["id"]) for one in cell.kept()["kept"] if one.get("status") == "disputed"]}
+
+
+@read
+def awaiting(cell: Cell) -> Answer:
+    extensions = cell.memory.extensions
+    return {
+        "items": extensions.collect(lambda one: [_item(one, item) for item in one.awaiting(cell)]),
+        "undoable": extensions.collect(lambda one: [_item(one, item) for item in one.undoable(cell)]),
+        "problems": extensions.problems(),
+    }
+
+
+@read
+def diff(cell: Cell, extension: str, id: str) -> Answer:
+    return {"diff": cell.memory.extensions.named(extension).diff(id)}
+
+
+@read
+def recalled(cell: Cell) -> Answer:
+    return cell.recalled()
+
+
+@read
+def activity(cell: Cell) -> Answer:
+    return cell.activity()
+
+
+@read
+def reports(cell: Cell) -> Answer:
+    return dict(cell.memory.extensions.collect(lambda extension: extension.reports(cell)))
+
+
+@read
+def health(cell: Cell) -> Answer:
+    status = cell.status()
+    return status | {"problems": [*status["problems"], *doctor.quick_faults(cell)]}
+
+
+@order
+def examine(cell: Cell) -> Answer:
+    return {"findings": [finding._asdict() for finding in doctor.examine(cell, lambda done, total: None)]}
+
+
+@order
+def resolve(cell: Cell, id: str, value: str) -> Answer:
+    return cell.resolve(id, value)
+
+
+@order
+def forget(cell: Cell, id: str, also: bool = False, dry_run: bool = False) -> Answer:
+    return cell.forget(id, also=also, dry_run=dry_run)
+
+
+@order
+def decide(cell: Cell, extension: str, id: str, choice: str, wording: str = "") -> Answer:
+    return {"outcome": cell.memory.extensions.named(extension).decide(cell, id, choice, wording)}
+
+
+def _opened(cell: Cell, id: str, offset: int = 0) -> Answer:
+    """With the source message of each quote, as what stands before it, the quote, and what follows."""
+    answer = cell.get(id, offset, quiet=True)
+    quoting: list[dict[str, Any]] = answer["claims"] if answer.get("kind") == "fact" else [answer]
+    for one in quoting:
+        if "sentence" in one:
+            one["message"] = around(one["quote"], cell.brain.message(one["source"]) or one["sentence"])
+    return answer
+
+
+def around(quote: str, text: str) -> tuple[str, str, str]:
+    """The gate ignores case, spacing and Unicode form, so the quote is sought as it does, letter by letter."""
+    letters = re.findall(r"\s+|.[\u0300-\u036f\u3099\u309a]*", text)
+    plain, needle = [normalise(letter) or " " for letter in letters], normalise(quote)
+    if (start := "".join(plain).find(needle)) < 0 or not needle:
+        return text, "", ""
+    ends = list(accumulate(map(len, plain)))
+    first, last = bisect_right(ends, start), bisect_left(ends, start + len(needle)) + 1
+    return "".join(letters[:first]), "".join(letters[first:last]), "".join(letters[last:])
+
+
+def _item(extension: Extension, item: OpenItem) -> Answer:
+    parts = {"sides": [side._asdict() for side in item.sides], "choices": [one._asdict() for one in item.choices]}
+    return item._asdict() | parts | {"extension": extension.name}

@@ -1,0 +1,40 @@
+"""agent-si web. It imports the server only when it runs, as any search on the command line lists this."""
+
+import sys
+
+import click
+
+from agent_si import settings
+from agent_si.fronts.cli.common import json_option, open_cell, show, yes_option
+
+
+@click.group(invoke_without_command=True, subcommand_metavar="[enable]")
+@click.option("--port", default=0, type=click.IntRange(0, 65535), help="By default, any free one.")
+@click.option("--no-open", is_flag=True, help="Only print the address.")
+@json_option
+@click.pass_context
+def web(context: click.Context, port: int, no_open: bool, as_json: bool) -> None:
+    """Look at the brain in a browser, until Ctrl-C. `enable` turns it on."""
+    if context.invoked_subcommand:
+        return
+    from agent_si.extensions.web.server import Server
+    from agent_si.harnesses.callers import agent_at_the_shell
+
+    cell = open_cell()
+    # An agent reads the address, token and all, so not even the person's order can give this page their powers.
+    read_only = agent_at_the_shell(cell.memory.transcript_roots) is not None
+    server = Server(cell, port, read_only)
+    note = "An agent started it, so it is read-only. " * read_only
+    show({"url": server.url, "read_only": read_only}, as_json, lambda _: f"{server.url}\n{note}Ctrl-C ends it.")
+    if sys.stdout.isatty() and not no_open and not read_only:
+        server.open_browser()
+    server.until_interrupted()
+
+
+@web.command()
+@yes_option
+@json_option
+def enable(yes: bool, as_json: bool) -> None:
+    """Turn the page on."""
+    settings.turn_on(open_cell().folders, "web")
+    show({"status": "on"}, as_json, lambda _: "The page is on. `agent-si web` opens it.")

@@ -1,0 +1,38 @@
+// What recall showed, and what the doctor finds.
+import { action, order, read } from "./asking.js";
+import { empty, h, hitRow, link, meta, notices, put, shortName, tag, when } from "./dom.js";
+
+export async function recall() {
+  const answer = await read("recalled");
+  const turn = ({ at, session, project, prompt, hits }) => {
+    const asked = prompt && h("a", { href: link("conversation", { id: session, offset: prompt.offset }) }, prompt.snippet);
+    return h(
+      "article.card",
+      h("h3", asked || h("span.quiet", "A prompt that is not in the history")),
+      meta(tag(session.split(":")[0]), when(at, "short"), shortName(project)),
+      h("div.rows", hits.map((hit) => hitRow(hit))),
+    );
+  };
+  return [
+    h("h1", "What recall showed"),
+    h("p.quiet", "The latest prompts that got a block, and the hits in it as they read now."),
+    notices(answer),
+    answer.turns.length ? answer.turns.map(turn) : empty("No turn is on record. Forgetting anything clears this list."),
+  ];
+}
+
+export async function doctor() {
+  const status = await read("health");
+  const figure = (name) => h("div.card", h("p.value", status[name].toLocaleString("en")), h("p.quiet", name));
+  const finding = ({ level, text }) => h("p.finding", tag(level, { ok: "good", fault: "bad" }[level]), h("span", text));
+  const quick = status.problems.map((text) => ({ level: "fault", text }));
+  const findings = h("div.card", { role: "status" }, quick.length ? quick.map(finding) : "The quick checks find no fault.");
+  const examine = async () => put(findings, (await order("examine")).findings.map(finding));
+  return [
+    h("div.heading", h("h1", "Doctor"), action("Run every check", examine, "primary")),
+    notices(status),
+    h("div.figures", ["facts", "notes", "sessions", "messages"].map(figure)),
+    findings,
+    [`Brain: ${status.brain_dir}`, `Settings: ${status.config}`, ...status.extensions].map((line) => h("p.quiet", line)),
+  ];
+}

@@ -1,0 +1,84 @@
+// Building elements. Text only ever enters the page as text nodes, and the Content-Security-Policy holds us to that.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value);
+  }
+  return put(element, children);
+}
+
+export function put(element, ...children) {
+  element.replaceChildren();
+  for (const child of children.flat(Infinity)) if (child) element.append(child);
+  return element;
+}
+
+// h("p.quiet", {title}, "text", child), where the attributes are optional.
+const builder = (create) => (name, ...children) => {
+  const [tag, ...classes] = name.split(".");
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  return fill(create(tag), { class: classes.join(" ") || null, ...attributes }, children);
+};
+export const h = builder((tag) => document.createElement(tag));
+export const svg = builder((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+
+export const link = (page, parameters) => `#${page}?${new URLSearchParams(parameters)}`;
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const shortName = (project) => project.split(/[/\\]/).pop() || project;
+export const tag = (text, kind = "plain") => text && h(`span.tag.${kind}`, text);
+export const meta = (...parts) => h("p.meta", parts.flat().filter(Boolean).map((part) => h("span", part)));
+export const empty = (text) => h("p.empty", text);
+export const notice = (text) => text && h("p.notice", { role: "alert" }, text);
+export const notices = (answer) => [notice(answer.indexing), notice(answer.warning)];
+
+export function when(at, timeStyle) {
+  const date = new Date(at);
+  return isNaN(date) ? at : h("time", { datetime: at }, date.toLocaleString([], { dateStyle: "medium", timeStyle }));
+}
+
+export function marked(text, query = "") {
+  const words = query.match(/[\p{L}\p{N}]{3,}/gu);
+  if (!words) return text;
+  const pattern = new RegExp(`(?<![a-z])(${words.sort((a, b) => b.length - a.length).join("|")})`, "giu");
+  return text.split(pattern).map((piece, n) => (n % 2 ? h("mark", piece) : piece));
+}
+
+// Fenced and inline code are set apart. Other Markdown stays as it was written.
+export function prose(text, query) {
+  const blocks = [{ lines: [] }];
+  for (const line of text.split(/\r?\n/)) {
+    const block = blocks.at(-1);
+    const fence = line.trim().match(/^(`{3,}|~{3,})([^`]*)$/);
+    if (fence && !block.fence) blocks.push({ fence: fence[1], lines: [] });
+    else if (fence && !fence[2] && fence[1].startsWith(block.fence)) blocks.push({ lines: [] });
+    else block.lines.push(line);
+  }
+  const inline = (piece, n) => (n % 2 ? h("code", marked(piece, query)) : marked(piece, query));
+  return blocks.map(({ fence, lines }) => {
+    const body = lines.join("\n");
+    return fence ? code(marked(body, query)) : body.trim() && h("p.text", body.trim().split(/`([^`\n]+)`/).map(inline));
+  });
+}
+
+export const code = (...children) => h("pre", h("code", children));
+
+export function hitRow(hit, query = "") {
+  const { id, offset = 0 } = hit;
+  const href = hit.side === "history" ? link("conversation", { id, offset, q: query }) : link("open", { id, offset });
+  const kind = hit.side === "truth" ? (hit.kind ?? "fact") : hit.side === "history" ? id.split(":")[0] : hit.side;
+  const said = hit.status === "disputed" ? "" : hit.snippet?.replace(`${hit.values?.[0].value}; `, "");
+  return h(
+    "a.row",
+    { href },
+    hit.title && h("strong", marked(hit.title, query)),
+    said && h("p", marked(said, query)),
+    meta(
+      tag(kind, hit.side === "truth" ? "good" : "plain"),
+      hit.status !== "active" && tag(hit.status, "warn"),
+      hit.at && when(hit.at),
+      hit.project === "" ? "global" : hit.project && shortName(hit.project),
+      hit.title_by === "model" && "titled by the model",
+    ),
+  );
+}

@@ -1,0 +1,104 @@
+// Facts and notes: the list, and one of them with its history and its sources.
+import { action, changed, confirmed, forgetButton, order, read } from "./asking.js";
+import { counted, empty, h, hitRow, link, meta, prose, put, shortName, tag, when } from "./dom.js";
+
+const MOST_ROWS = 200;
+const VIA = { headless: "from a headless prompt", choice: "picked as an option", confirmed: "confirmed by you" };
+
+export async function facts() {
+  const { kept } = await read("kept");
+  if (!kept.length) return [h("h1", "Facts and notes"), empty("Nothing is kept yet. Ask your agent to remember something.")];
+  const results = h("div.results");
+  function list(query, most = MOST_ROWS) {
+    const words = query.toLowerCase().split(/\s+/);
+    const has = (one) => words.every((word) => `${one.title} ${one.snippet} ${one.project}`.toLowerCase().includes(word));
+    const matching = kept.filter(has);
+    put(
+      results,
+      h("p.quiet", { role: "status" }, `${matching.length} of ${kept.length}, newest first`),
+      h("div.rows", matching.slice(0, most).map((one) => hitRow(one, query))),
+      matching.length > most && h("button.more", { onclick: () => list(query, Infinity) }, "Show all"),
+    );
+  }
+  list("");
+  const oninput = (event) => list(event.target.value);
+  const box = h("input", { type: "search", "aria-label": "Filter", placeholder: "Filter", oninput });
+  return [h("h1", "Facts and notes"), box, results];
+}
+
+export async function open({ id, offset = 0 }, overview) {
+  const one = await read("get", { id, offset });
+  // A bare key is ambiguous to resolve and forget where a global fact has it too.
+  if (one.kind === "fact" && one.global) return fact({ ...one, id: `${id}@${(await overview).project}` });
+  if (one.kind === "fact") return fact(one);
+  if (one.message) return note(one);
+  const page = (offset, text) => h("a.more", { href: link("open", { id, offset }) }, text);
+  return [
+    h("h1", one.title ?? one.id),
+    meta(tag(one.kind), one.status && tag(one.status, "warn"), one.id),
+    one.offset > 0 && page(0, "From the start"),
+    h("div.card", prose(one.text ?? "")),
+    one.next_offset && page(one.next_offset, "Next page"),
+  ];
+}
+
+export function named({ id, scope }) {
+  const [key, ...project] = id.split("@");
+  const where = scope === "global" ? "global" : shortName(project.join("@")) || "this project";
+  return { key, where, full: project.length || scope !== "global" ? id : `${id}@global` };
+}
+
+function evidence({ message: [before, quote, after], said_at, at, harness, via, source }) {
+  const mark = h("mark", quote);
+  const whole = h("blockquote", before, quote && mark, after);
+  new ResizeObserver(() => (whole.scrollTop = mark.offsetTop - 48)).observe(whole);
+  return [whole, meta(when(said_at ?? at, "short"), harness, VIA[via], source)];
+}
+
+// The values that stand, side by side, each with its latest claim.
+export function sides(fact) {
+  const standing = fact.claims.filter((claim) => !claim.superseded);
+  const latest = new Map(standing.map((claim) => [claim.value.toLowerCase(), claim]));
+  const { key, full } = named(fact);
+  const side = (claim) => {
+    async function choose() {
+      const body = h("p", "The other values stay in the fact's history, and are no longer served.");
+      if (!(await confirmed(`${key} is ${claim.value}?`, body, "Resolve"))) return;
+      await order("resolve", { id: full, value: claim.value });
+      changed(`${key} is ${claim.value}.`);
+    }
+    return h("div.side", h("p.value", claim.value), evidence(claim), action(`Keep ${claim.value}`, choose, "primary"));
+  };
+  return h("div.sides", [...latest.values()].map(side));
+}
+
+function fact(one) {
+  const { key, where, full } = named(one);
+  const disputed = one.status === "disputed";
+  const claim = (claim) =>
+    h(
+      "article.card",
+      h("p.value", claim.superseded ? [h("s", claim.value), " ", tag("superseded")] : claim.value),
+      evidence(claim),
+      claim.description && h("p.quiet", `In the model's wording: ${claim.description}`),
+    );
+  return [
+    h("div.heading", h("h1", key), forgetButton(full, "#facts")),
+    meta(tag(one.status, disputed ? "warn" : "good"), where, counted(one.claims.length, "claim")),
+    one.global && h("p", h("a", { href: link("open", { id: one.global.id }) }, "It hides a global fact with this key.")),
+    disputed && h("div.card", sides(one)),
+    h("h2", "History, newest first"),
+    one.claims.toReversed().map(claim),
+  ];
+}
+
+function note(one) {
+  return [
+    h("div.heading", h("h1", one.title || one.id), forgetButton(one.id, "#facts")),
+    meta(tag(one.kind, "good"), one.scope, one.id),
+    h("h2", "Source message"),
+    h("div.card", evidence(one)),
+    h("h2", one.via === "confirmed" ? "In agent-si's wording" : "In the model's wording"),
+    h("div.card", prose(one.body)),
+  ];
+}

@@ -1,0 +1,39 @@
+// The topic graph. Links pull and topics push each other away, from a fixed start, so it always looks the same.
+import { link, svg } from "./dom.js";
+
+const [WIDTH, HEIGHT, ROUNDS] = [880, 500, 300];
+
+function arrange(nodes) {
+  const reach = Math.sqrt((WIDTH * HEIGHT) / nodes.length) * 0.6;
+  const clamp = (value, margin, size) => Math.min(Math.max(value, margin), size - margin);
+  for (let round = ROUNDS; round > 0; round--) {
+    for (const node of nodes) {
+      let [x, y] = [(WIDTH / 2 - node.x) * 0.8, (HEIGHT / 2 - node.y) * 2.4];
+      for (const other of nodes) {
+        const [dx, dy] = [node.x - other.x, node.y - other.y];
+        const distance = Math.hypot(dx, dy) || 1;
+        const force = (reach / distance) ** 2 - (node.linked.has(other) ? distance / reach / 2 : 0);
+        [x, y] = [x + dx * force, y + dy * force];
+      }
+      const step = Math.min(1, (20 * round) / ROUNDS / (Math.hypot(x, y) || 1));
+      [node.x, node.y] = [clamp(node.x + x * step, 60, WIDTH), clamp(node.y + y * step, 32, HEIGHT)];
+    }
+  }
+}
+
+export function graph({ topics, links }) {
+  const spiral = (n) => ({ x: WIDTH / 2 + 9 * n * Math.cos(2.4 * n), y: HEIGHT / 2 + 5 * n * Math.sin(2.4 * n) });
+  const nodes = topics.map((topic, n) => ({ ...topic, ...spiral(n), linked: new Set() }));
+  const named = new Map(nodes.map((node) => [node.topic, node]));
+  const edges = links.map(({ from, to }) => [named.get(from), named.get(to)]);
+  for (const [a, b] of edges) a.linked.add(b), b.linked.add(a);
+  arrange(nodes);
+  const drawn = ({ topic, count, x, y, linked }) => {
+    const r = 4 + 9 * Math.sqrt(count / nodes[0].count);
+    const title = svg("title", `${topic} (${count}), with: ${[...linked].map((other) => other.topic).join(", ") || "none"}`);
+    const label = svg("text", { x, y: y + r + 13 }, topic);
+    return svg("a", { href: link("search", { q: topic }) }, title, svg("circle", { cx: x, cy: y, r }), label);
+  };
+  const lines = edges.map(([a, b]) => svg("line", { x1: a.x, y1: a.y, x2: b.x, y2: b.y }));
+  return svg("svg.graph", { viewBox: `0 0 ${WIDTH} ${HEIGHT}` }, lines, nodes.map(drawn));
+}

@@ -1,0 +1,173 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import Transcript, holding, tell
+from vault.helpers import Vault
+from web.helpers import dispute
+
+from agent_si import settings
+
+BROWSER = os.environ.get("AGENT_SI_BROWSER")
+pytestmark = pytest.mark.skipif(not BROWSER, reason="set AGENT_SI_BROWSER to a Chromium, which .ci/browser installs")
+MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script> [a](javascript:1)'
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    program, home = shutil.which(BROWSER), str(tmp_path_factory.mktemp("browser"))
+    assert program, f"there is no program {BROWSER}"
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, env={"HOME": home, "PATH": os.environ["PATH"]})
+
+
+@pytest.fixture
+def page(browser, site):
+    """It fails the test on any script error, breach of the policy, or request to another address."""
+    page, faults = browser.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith(site.url) or faults.append(request.url))
+    page.visit = lambda name: page.goto(f"{site.url}#{name}")
+    yield page
+    page.close()
+    assert faults == []
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def confirm(page, name="Confirm"):
+    press(page.get_by_role("dialog"), name)
+
+
+def test_the_keyboard_goes_from_a_search_to_the_matching_message(page, cell, home):
+    long = Transcript()
+    for number in range(90):
+        text = "Use a walrus:\n```py\nif (n := 1):\n    go(n)\n```" if number == 50 else f"Step {number} is done"
+        long.assistant(text, at="2026-03-01T10:00:00.000Z")
+    Transcript(home / "zoo").person("Feed the walrus at noon", at="2026-05-01T10:00:00.000Z")
+    cell.index()
+    page.visit("doctor")
+    expect(page.locator("h1")).to_have_text("Doctor")
+    page.keyboard.press("/")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    page.keyboard.type("walrus")
+    rows = page.locator("a.row")
+    expect(rows).to_have_count(2)
+    for name, value, count in [("project", "zoo", 1), ("harness", "Codex", 0), ("side", "Facts and notes", 0)]:
+        page.locator(f"[name={name}]").select_option(label=value)
+        expect(rows).to_have_count(count)
+        page.locator(f"[name={name}]").select_option(label="All")
+        expect(rows).to_have_count(2)
+    page.locator("[name=until]").fill("2026-03-01")
+    expect(rows).to_have_count(1)
+    page.get_by_role("searchbox").press("ArrowDown")
+    page.keyboard.press("Enter")
+    found = page.locator("article[data-start]")
+    expect(found).to_be_in_viewport()
+    assert found.locator("pre").inner_text() == "if (n := 1):\n    go(n)"
+    for direction in ("earlier", "earlier", "later"):
+        count = page.locator("article").count()
+        press(page, f"Show {direction} messages")
+        expect(page.locator("article")).not_to_have_count(count)
+    offsets = page.locator("article").evaluate_all("all => all.map(one => +one.dataset.offset)")
+    assert offsets == sorted(set(offsets)) and len(offsets) == 90
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("walrus")
+
+
+def test_a_dispute_is_resolved_and_its_fact_forgotten(page, cell):
+    dispute(cell)
+    page.visit("inbox")
+    expect(page.locator(".side mark").first).to_have_text("Our Staging  database runs on port 5432")
+    left, right = (side.bounding_box() for side in page.locator(".side").all())
+    assert left["y"] == right["y"] and left["x"] < right["x"]
+    press(page, "Keep 5432")
+    page.keyboard.press("Escape")
+    press(page, "Keep 6543")
+    assert cell.status()["disputed"]
+    confirm(page, "Resolve")
+    expect(page.get_by_text("Nothing awaits")).to_be_visible()
+    page.keyboard.press("2")
+    page.locator("a.row").click()
+    expect(page.locator("s")).to_have_text("5432")
+    press(page, "Forget…")
+    confirm(page, "Forget")
+    expect(page.get_by_text("Nothing is kept yet")).to_be_visible()
+    assert not holding(cell, "6543.")
+
+
+def test_stored_text_stays_text_on_every_page(page, cell):
+    said = f"The banner markup of the shop is {MARKUP}"
+    asking = Transcript().person(prompt := f"What is the banner markup of the shop? {MARKUP}")
+    asking.assistant(f"`{MARKUP}`\n```\n{MARKUP}\n```")
+    tell(cell, said, key="shop.banner.markup", value=MARKUP)
+    tell(cell, "The banner markup of the shop is plain", key="shop.banner.markup", value="plain")
+    note = tell(cell, f"Keep in mind that {said}", title=MARKUP)["record_id"]
+    cell.index()
+    assert cell.recall(prompt, asking.id, "claude")
+    session = cell.recalled()["turns"][0]["session"]
+    names = ["search?q=banner", "facts", "open?id=shop.banner.markup", f"open?id={note}", "inbox", "recall"]
+    for name in [*names, f"conversation?id={session}"]:
+        page.goto("about:blank")
+        page.visit(name)
+        expect(page.locator("main")).to_contain_text("<img src=x")
+        assert page.locator("main :is(img, script, [href^=javascript])").count() == 0 and page.title() == "agent-si"
+
+
+def test_a_vault_contest_is_settled_and_the_run_reverted_after_reading_its_diff(page, cell, home):
+    vault = Vault(home, cell)
+    vault.write("Servers.md", "# Servers\n")
+    vault.propose(vault.port(5432), vault.port(6543))
+    before = vault.snapshot()
+    page.visit("inbox")
+    press(page.locator(".side", has_text="6543"), "Keep this one")
+    confirm(page)
+    run = page.locator("article", has_text="resolve: Servers.md")
+    run.locator("summary").click()
+    expect(run.locator(".added", has_text="## Superseded")).to_be_visible()
+    assert "5432" in vault.read("Servers.md").split("## Superseded")[1]
+    press(run, "Revert")
+    confirm(page)
+    expect(page.get_by_text("Contested in Servers.md")).to_be_visible()
+    assert vault.snapshot() == before
+    page.get_by_role("link", name="Open").first.click()
+    expect(page.locator("main")).to_contain_text("# Servers")
+
+
+def test_a_garden_candidate_takes_the_persons_own_words(page, cell):
+    settings.turn_on(cell.folders, "garden")
+    Transcript().person("use pnpm everywhere", at="2026-01-01T09:00:00.000Z")
+    Transcript().person("we are on bun now", at="2026-05-01T09:00:00.000Z")
+    cell.index()
+    page.visit("inbox")
+    expect(page.locator("blockquote")).to_have_text(["use pnpm everywhere", "we are on bun now"])
+    press(page, "Partly")
+    page.get_by_label("Your view").fill("Bun is for new services only")
+    confirm(page)
+    expect(page.get_by_text("Nothing awaits")).to_be_visible()
+    assert "Bun is for new services only" in cell.kept()["kept"][0]["snippet"]
+
+
+def test_activity_topics_and_the_doctor_in_light_and_dark(page, cell):
+    settings.turn_on(cell.folders, "associations")
+    for month in range(1, 13):
+        for day in (3, 13, 23):
+            text = "Tune the kafka consumer and its zookeeper" if month > 9 else "Mend the webpack loader for babel"
+            Transcript().person(f"{text} {month}-{day}", at=f"2026-{month:02}-{day:02}T09:00:00.000Z")
+    cell.index()
+    page.visit("activity")
+    expect(page.locator("section", has_text="Rising")).to_contain_text("kafka")
+    assert page.locator(".chart rect").evaluate_all("all => all.reduce((n, r) => n + r.height.baseVal.value, 0)") == 36
+    page.locator(".graph a", has=page.get_by_text("kafka", exact=True)).locator("circle").click()
+    expect(page.locator("a.row").first).to_contain_text("kafka")
+    page.visit("doctor")
+    press(page, "Run every check")
+    expect(page.get_by_text("reach every session (36)")).to_be_visible()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(247, 246, 243)")
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(21, 23, 25)")

@@ -1,6 +1,9 @@
 import json
 import re
+import shlex
 from pathlib import Path
+
+from support import run
 
 from agent_si import settings
 from agent_si.fronts.cli import COMMANDS
@@ -23,3 +26,15 @@ def test_the_python_example_runs(capsys):
     exec(re.search(r"(?s)```python\n(.*?)```", PAGES[ROOT / "docs" / "python.md"])[1])
     printed = capsys.readouterr().out
     assert "did not type" in printed and "[agent-si recall" in printed
+
+
+def test_the_readmes_exchange_is_real(cell):
+    def undated(text):
+        return re.sub(r"\d{4}-\d\d-\d\d", "DATE", text).strip()
+
+    readme = PAGES[ROOT / "README.md"]
+    steps = re.search(r"(?s)```console\n(.*?)```", readme)[1].split("$ agent-si ")[1:]
+    assert steps
+    for command, _, shown in (step.partition("\n") for step in steps):
+        assert undated(run(*shlex.split(command)).stdout) == undated(shown)
+    assert undated(cell.recall("which port is the staging database on?")) in undated(readme)

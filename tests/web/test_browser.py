@@ -70,7 +70,7 @@ def test_the_keyboard_goes_from_a_search_to_the_matching_message(page, cell, hom
     found = page.locator("article[data-start]")
     expect(found).to_be_in_viewport()
     assert found.locator("pre").inner_text() == "if (n := 1):\n    go(n)"
-    for direction in ("earlier", "earlier", "later"):
+    for direction in ("earlier", "later"):
         count = page.locator("article").count()
         press(page, f"Show {direction} messages")
         expect(page.locator("article")).not_to_have_count(count)

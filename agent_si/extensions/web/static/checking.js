@@ -23,7 +23,7 @@ export async function recall() {
 
 export async function doctor() {
   const status = await read("health");
-  const figure = (name) => h("div.card", h("p.value", status[name].toLocaleString("en")), h("p.quiet", name));
+  const figure = (name) => h("div.card", h("p.quiet", name), h("p.value", status[name.toLowerCase()].toLocaleString("en")));
   const finding = ({ level, text }) => h("p.finding", tag(level, { ok: "good", fault: "bad" }[level]), h("span", text));
   const quick = status.problems.map((text) => ({ level: "fault", text }));
   const findings = h("div.card", { role: "status" }, quick.length ? quick.map(finding) : "The quick checks find no fault.");
@@ -31,7 +31,7 @@ export async function doctor() {
   return [
     h("div.heading", h("h1", "Doctor"), action("Run every check", examine, "primary")),
     notices(status),
-    h("div.figures", ["facts", "notes", "sessions", "messages"].map(figure)),
+    h("div.figures", ["Facts", "Notes", "Sessions", "Messages"].map(figure)),
     findings,
     [`Brain: ${status.brain_dir}`, `Settings: ${status.config}`, ...status.extensions].map((line) => h("p.quiet", line)),
   ];

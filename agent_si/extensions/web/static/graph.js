@@ -4,15 +4,15 @@ import { link, svg } from "./dom.js";
 const [WIDTH, HEIGHT, ROUNDS] = [880, 500, 300];
 
 function arrange(nodes) {
-  const reach = Math.sqrt((WIDTH * HEIGHT) / nodes.length) * 0.6;
+  const reach = Math.sqrt((WIDTH * HEIGHT) / nodes.length) * 0.72;
   const clamp = (value, margin, size) => Math.min(Math.max(value, margin), size - margin);
   for (let round = ROUNDS; round > 0; round--) {
     for (const node of nodes) {
-      let [x, y] = [(WIDTH / 2 - node.x) * 0.8, (HEIGHT / 2 - node.y) * 2.4];
+      let [x, y] = [(WIDTH / 2 - node.x) * 1.2, (HEIGHT / 2 - node.y) * 2.4];
       for (const other of nodes) {
         const [dx, dy] = [node.x - other.x, node.y - other.y];
         const distance = Math.hypot(dx, dy) || 1;
-        const force = (reach / distance) ** 2 - (node.linked.has(other) ? distance / reach / 2 : 0);
+        const force = (reach / distance) ** 2 - (node.linked.has(other) ? distance / reach / 2.5 : 0);
         [x, y] = [x + dx * force, y + dy * force];
       }
       const step = Math.min(1, (20 * round) / ROUNDS / (Math.hypot(x, y) || 1));

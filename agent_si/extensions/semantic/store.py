@@ -20,7 +20,8 @@ create table if not exists passages (
 );
 create index if not exists by_text on passages (text);
 """
-"""A group is a session or a document. Its stamp is 0 until all of it is embedded."""
+"""A group is a session or a document. Its stamp is 0 until all of it is embedded. Its edition is the last one in which
+it was checked for forgotten text."""
 
 
 class Store:
@@ -65,7 +66,8 @@ class Store:
             database.execute("begin immediate")
             if self.catalog.edition() is not edition:
                 return False
-            database.execute("replace into groups values (?, 0, ?)", [name, edition.folder.name])
+            unfinished = "insert into groups values (?, 0, ?) on conflict (name) do update set stamp = 0"
+            database.execute(unfinished, [name, edition.folder.name])
             database.executemany("insert or ignore into passages values (null, ?, ?, ?, ?, ?, ?)", rows)
         return True
 

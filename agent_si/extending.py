@@ -2,12 +2,13 @@
 
 import importlib
 import sys
+import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeVar
 
-from agent_si import files
+from agent_si import files, times
 from agent_si.errors import AgentSiError, Refused, StorageError
 from agent_si.projects import Project
 from agent_si.search.model import Entry, Match
@@ -79,6 +80,8 @@ class Extension:
         """Its table in config.toml."""
         self.data = memory.folders.data / "extensions" / name
         """For what cannot be derived. `forget` must clear forgotten text out of it."""
+        self._reusing = threading.Lock()
+        self._reused: dict[str, tuple[object, Any]] = {}
 
     @property
     def cache(self) -> Path:
@@ -94,6 +97,18 @@ class Extension:
     def kept(self) -> Path:
         """For what is costly to derive. It outlives the index, so clear what is gone out of it in `indexed`."""
         return self.memory.folders.cache / KEPT / self.name
+
+    def reused(self, name: str, work: Callable[[], T]) -> T:
+        """What `work` last gave in this process, unless the index, the brain or the hour has changed since."""
+        with self._reusing:
+            edition, logs = self.memory.catalog.edition(), self.memory.brain.logs
+            indexed = edition.ledger.query("select id, stamp from sessions")
+            shelves = [shelf.version(thorough=True) for shelf in self.memory.catalog.shelves]
+            state = indexed, shelves, [files.stamp(log.path) for log in logs], times.now()[:13]
+            if name not in self._reused or self._reused[name][0] != state:
+                self._reused[name] = state, work()
+            result: T = self._reused[name][1]
+            return result
 
     def shelves(self) -> Iterable[Shelf]:
         """Documents for search, get and recall."""

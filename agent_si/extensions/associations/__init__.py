@@ -47,8 +47,11 @@ class Associations(Extension):
         from agent_si.extensions.associations.network import Network
         from agent_si.extensions.associations.trends import trends
 
-        network = Network(count(self, lambda done, total: None).units, self.usage.opened_together())
-        return [("trends", trends(network, self.usage.queries(), limit=8)), ("graph", network.graph(limit=40))]
+        def both() -> list[tuple[str, "Answer"]]:
+            network = Network(count(self, lambda done, total: None).units, self.usage.opened_together())
+            return [("trends", trends(network, self.usage.queries(), limit=8)), ("graph", network.graph(limit=40))]
+
+        return self.reused("reports", both)
 
     def searched(self, cell: "Cell", answer: "Answer") -> None:
         self.usage.searched(cell.project, answer)

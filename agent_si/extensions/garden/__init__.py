@@ -42,7 +42,7 @@ class Garden(Extension):
     def awaiting(self, cell: "Cell") -> Iterable[OpenItem]:
         from agent_si.extensions.garden.survey import Survey
 
-        for one in Survey(self).scan(limit=5)["candidates"]:
+        for one in self.reused("scan", lambda: Survey(self).scan(limit=5))["candidates"]:
             ends = ", then ".join(f'"{one[end]["quote"]}" ({one[end]["at"][:10]})' for end in ("earlier", "later"))
             yield OpenItem(
                 one["id"],

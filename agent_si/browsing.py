@@ -39,7 +39,7 @@ def conversation(memory: Memory, id: str, offset: int) -> Answer:
     messages = _messages(memory, id)
     at = _holding(messages, offset)
     start, end = max(at - BEFORE, 0), at + AFTER
-    title = next((one["text"] for one in messages if one["who"] == "person"), id)
+    title = next((one["text"] for one in messages if one["author"] == "person"), id)
     origin = sessions.origin_of(archive.Copy(memory.catalog.copies, id), memory.brain.exclusions)
     return {
         "id": id,

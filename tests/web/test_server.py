@@ -1,3 +1,4 @@
+import http.client
 import json
 import os
 import socket
@@ -6,6 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from support import PROGRAM, Transcript, configure, run
+from vault.helpers import Vault
 from web.helpers import WINDOWS, Site, dispute
 
 from agent_si import settings
@@ -117,11 +119,34 @@ def test_a_browser_is_opened_only_from_a_terminal_and_is_not_told_the_token(home
             os.close(theirs)
 
 
+def test_the_inbox_follows_new_history_and_forgetting(site, cell):
+    settings.turn_on(cell.folders, "garden")
+    Transcript().person("use pnpm everywhere", at="2026-01-01T09:00:00.000Z")
+    cell.index()
+    assert site.read("awaiting")["items"] == []
+    Transcript().person("we are on bun now", at="2026-05-01T09:00:00.000Z")
+    cell.index()
+    [item] = site.read("awaiting")["items"]
+    cell.forget(item["sides"][1]["id"])
+    assert site.read("awaiting")["items"] == []
+
+
+@pytest.mark.skipif(WINDOWS, reason="it needs SIGINT")
+def test_ctrl_c_does_not_wait_for_a_slow_read(cell, home):
+    Vault(home, cell)
+    with cell.memory.extensions.named("vault").writer().turn(), Site() as site:
+        waiting = http.client.HTTPConnection(site.address.netloc)
+        waiting.request("GET", f"{site.address.path}api/awaiting")
+        assert site.read("overview")["project"]
+    with pytest.raises(ConnectionError):
+        waiting.getresponse()
+
+
 def test_it_says_how_to_turn_it_on(cell):
     configure(cell, "")
     assert "is off" in run("web", ok=False).stderr and "enable" in run("web", "--help").stdout
     run("web", "enable")
-    assert cell.memory.settings.extensions and "web" in cell.memory.settings.extensions
+    assert "web" in cell.memory.settings.extensions
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,7 @@ class Site:
     def __init__(self, cell: Cell, port: int, read_only: bool) -> None:
         self.token, self.ticket = secrets.token_urlsafe(24), ""
         """A ticket leads to the page once. A browser gets it on its command line, which other users can read."""
+        self.orders_running = 0
         self._cell, self._read_only = cell, read_only
         self._hosts = [name if port == 80 else f"{name}:{port}" for name in (LOOPBACK, "localhost")]
         self._static = {file.name: file for file in files(__package__).joinpath("static").iterdir()}
@@ -75,7 +76,11 @@ class Site:
         if posting and self._read_only:
             return _error(403, READ_ONLY)
         arguments = await _body(request) if posting else dict(request.query_params)
-        answer = await run_in_threadpool(api.call, self._cell, name, arguments)
+        self.orders_running += posting
+        try:
+            answer = await run_in_threadpool(api.call, self._cell, name, arguments)
+        finally:
+            self.orders_running -= posting
         return _json(200, answer | {"read_only": self._read_only})
 
 
@@ -106,10 +111,11 @@ class Server(uvicorn.Server):
             self.run([self._socket])
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        if self.should_exit:
-            os._exit(1)  # a thread cannot be interrupted, and every write of ours survives being killed
-        if self.server_state.tasks:
-            print("Finishing what the page asked for. Ctrl-C again stops at once.", file=sys.stderr)
+        """A request's thread cannot be interrupted, and only an order is worth waiting for. Our files survive that."""
+        if self.should_exit or (self.server_state.tasks and not self._site.orders_running):
+            os._exit(1 if self._site.orders_running else 0)
+        if self._site.orders_running:
+            print("Finishing what you ordered. Ctrl-C again stops at once.", file=sys.stderr)
         super().handle_exit(sig, frame)
 
 

@@ -211,3 +211,47 @@ def test_desk_lists_a_contest_in_the_vault(home, cell):
     vault.write("Servers.md", "")
     vault.propose(vault.port(5432), vault.port(6543))
     assert decisions() == [("vault", run_json("vault", "contested")["contests"][0]["id"])]
+
+
+def test_a_chain_holds_when_it_is_all_that_the_history_has(session):
+    for words in ("kafka and avro", "avro and protobuf", "protobuf and grpc") * 6:
+        last = session(words)
+    paths = {hit["id"]: hit["path"] for hit in run_json("related", "kafka", "--limit", "20")["hits"]}
+    assert paths[id_of(last)] == ["kafka", "avro", "protobuf"]
+
+
+def test_a_path_starts_at_a_word_that_is_no_topic(session):
+    session("the big house with kafka")
+    session("kafka")
+    assert [hit["path"] for hit in run_json("related", "big")["hits"]] == [["big", "kafka"]]
+
+
+def test_an_episode_outlasts_an_aside_and_ends_when_another_takes_over(session):
+    for day, words in enumerate(["kafka", "grafana", "kafka", "grafana", "kafka", "webpack", "webpack", "kafka"]):
+        session(words, day)
+    found = [(*one["topics"], len(one["sessions"]), bool(one["returns_to"])) for one in run_json("trends")["episodes"]]
+    assert found == [("kafka", 1, True), ("webpack", 2, False), ("kafka", 3, False), ("grafana", 2, False)]
+
+
+@pytest.mark.parametrize("stray", [0, 99_999])
+def test_only_what_is_still_going_rises_and_a_wrong_clock_changes_nothing(session, stray):
+    for words, days in {"webpack": (0, 1, stray), "jenkins": range(240, 260, 4), "kafka": range(295, 300)}.items():
+        for day in days:
+            session(words, day - 400)
+    assert topics(run_json("trends")["rising"]) == ["kafka"]
+
+
+def test_questions_that_were_answered_do_not_crowd_out_one_that_is_not(cell, session):
+    answered = [f"zebra{letter}" for letter in "abcdefghijk"]
+    for query in [*answered * 4, *["okapi"] * 3]:
+        cell.search(query)
+    session(" ".join(answered))
+    assert [one["query"] for one in run_json("desk")["decisions"]] == ["okapi"]
+
+
+def test_a_fact_or_note_that_holds_a_word_of_the_query_is_no_hit(cell, session):
+    session("kafka and avro")
+    tell(cell, "the avro status is green", key="avro.colour", value="green")
+    tell(cell, f"we always use avro {'and so on ' * 20}for each status")
+    assert len(run_json("related", "kafka")["hits"]) == 2
+    assert run_json("related", "kafka status")["hits"] == []

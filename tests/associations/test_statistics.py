@@ -1,12 +1,13 @@
 import math
 import random
+from itertools import combinations
 
 import pytest
 
 from agent_si.extensions.associations import rivalry
 from agent_si.extensions.associations.counting import Unit
 from agent_si.extensions.associations.network import Network
-from agent_si.extensions.associations.related import _spread
+from agent_si.extensions.associations.related import _ranked, _spread
 from agent_si.text import digest
 
 
@@ -44,7 +45,11 @@ def test_planted_rivals_are_found_and_nothing_else(pair):
 
 
 @pytest.mark.parametrize(
-    "pair", [("postgres", "postgresql"), ("mongo", "mongodb"), ("color", "colour"), ("front-end", "frontend")]
+    "pair",
+    [
+        *[("postgres", "postgresql"), ("mongo", "mongodb"), ("color", "colour"), ("front-end", "frontend")],
+        *[("sqlite", "sqlite3"), ("vue", "vuejs"), ("elastic", "elasticsearch")],
+    ],
 )
 def test_spelling_variants_are_no_rivals(pair):
     assert network(planted(*pair)).rivals == {}
@@ -52,7 +57,7 @@ def test_spelling_variants_are_no_rivals(pair):
 
 def test_a_pair_is_tested_only_above_three_expected_meetings():
     def apart(each):
-        return rivalry.rivalries({"a": set(range(each)), "b": set(range(each, 2 * each))}, 2 * each)
+        return rivalry.rivalries({"a": set(range(each)), "b": set(range(each, 2 * each))}, 2 * each, str.__eq__)
 
     assert apart(6) == []
     assert apart(7)[0].p == pytest.approx(math.exp(-3.5))
@@ -88,3 +93,34 @@ def test_a_hub_is_a_weaker_partner_than_a_specific_topic():
 def test_opening_rivals_together_is_no_evidence_about_rivalry():
     tags = planted("postgres", "mongodb")
     assert network(tags, [{digest("u0"), digest("u1")}] * 50).rivals == network(tags).rivals != {}
+
+
+def test_a_hit_is_divided_once_for_its_rival():
+    found = network([["postgres", "schema"]] * 20 + [["mongodb", "schema"]] * 20 + [["kafka"]] * 40)
+    seeds = {"postgr": 1}
+    mongodb = _spread(found, seeds, 2)["mongodb"]
+    [(score, _, _), *_] = _ranked(found, {"mongodb": mongodb}, seeds, found.holders["postgr"])
+    assert score == pytest.approx(mongodb.score)
+
+
+def test_spelling_variants_do_not_lower_the_bar_for_other_pairs():
+    units = [[["color", "colour"][n % 2], *["kafka", "rabbitmq"][n // 21 : n // 21 + 1]] for n in range(100)]
+    # For kafka and rabbitmq p is 0.012, which would pass only as the second of the six tests.
+    assert network(units).rivals == {}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rivals_are_those_of_the_textbook_calculation(seed):
+    chance = random.Random(seed)
+    units = [
+        [t for t in tags if t < "tag2" or "tag1" not in tags or chance.random() < 0.4] for tags in independent(seed)
+    ]
+    holders = {tag: {n for n, tags in enumerate(units) if tag in tags} for tag in set().union(*units)}
+    tests = sorted(
+        (sum(math.exp(k * math.log(e) - e) / math.factorial(k) for k in range(len(holders[a] & holders[b]) + 1)), a, b)
+        for a, b in combinations(sorted(holders), 2)
+        if (e := len(holders[a]) * len(holders[b]) / len(units)) > 3
+    )
+    passing = max(rank for rank, test in enumerate(tests, 1) if test[0] <= 0.05 * rank / len(tests))
+    found = {(a, b): pair.p for a, rivals in network(units).rivals.items() for b, pair in rivals.items() if a < b}
+    assert found == pytest.approx({(a, b): p for p, a, b in tests[:passing]})

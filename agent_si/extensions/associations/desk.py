@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 KEEPS_BEING_ASKED = 3
 SAME_QUESTION = 0.6
-MOST_QUESTIONS = 10
+MOST_QUESTIONS = 40
+"""How many are searched for again, to see whether they have an answer by now."""
 
 
 def desk(extension: "Associations", cell: Cell, units: Sequence[Unit], limit: int, ack: bool) -> Answer:
@@ -41,7 +42,7 @@ def desk(extension: "Associations", cell: Cell, units: Sequence[Unit], limit: in
         *(_dispute(cell, fact) for fact in facts if fact.disputed),
         *cell.memory.extensions.collect(lambda one: _open_items(one, cell)),
         *islice(_duplicates(extension, cell, facts), limit),
-        *_unanswered(cell, extension.usage.queries()),
+        *islice(_unanswered(cell, extension.usage.queries()), limit),
     ]
     names = [digest(one["kind"], one["id"]) for one in decisions]
     answer = {

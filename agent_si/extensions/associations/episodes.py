@@ -1,6 +1,7 @@
 """Stretches of one project's sessions on one subject, and returns to an earlier one."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -12,41 +13,59 @@ from agent_si.extensions.associations.tagging import Weights
 LONGEST_PAUSE = timedelta(days=10)
 SAME_SUBJECT, SAME_AGAIN = 0.2, 0.3
 """Cosines. A return is chosen among many episodes, so it needs more."""
+MOST_ASIDES = 3
 MOST_COMPARED = 200
 
 
-@dataclass
+@dataclass(eq=False)
 class Episode:
     sessions: list[Unit] = field(default_factory=list)
     topics: Weights = field(default_factory=dict)
 
 
 def episodes(network: Network, limit: int) -> list[Answer]:
-    """Newest first. A lone session is listed only if it returns to something."""
+    """Newest first. A lone session is listed only if it returns to a longer episode, or after a pause."""
     by_project: dict[str, list[Episode]] = {}
+    worked_on: dict[str, list[Episode]] = {}
     for unit, tags in zip(network.units, network.tags, strict=True):
         topics = {t: weight * network.damping(t) for t, weight in tags.items() if len(network.holders[t]) > 1}
         if unit.kind == "session" and topics:
-            earlier = by_project.setdefault(unit.project, [])
-            if not earlier or not _continues(earlier[-1], unit, topics):
-                earlier.append(Episode())
-            earlier[-1].sessions.append(unit)
-            earlier[-1].topics.update({t: earlier[-1].topics.get(t, 0) + weight for t, weight in topics.items()})
+            lately = worked_on.setdefault(unit.project, [])
+            if not (episode := next((one for one in _open(lately) if _continues(one, unit, topics)), None)):
+                by_project.setdefault(unit.project, []).append(episode := Episode())
+            lately.append(episode)
+            episode.sessions.append(unit)
+            episode.topics.update({t: episode.topics.get(t, 0) + weight for t, weight in topics.items()})
     placed = [(episode, each, n) for each in by_project.values() for n, episode in enumerate(each)]
     placed.sort(key=lambda one: one[0].sessions[-1].at, reverse=True)
     listed: list[Answer] = []
     for episode, each, place in placed[:MOST_COMPARED]:
-        alike = (old for old in reversed(each[:place]) if _cosine(episode.topics, old.topics) >= SAME_AGAIN)
-        if (resumed := next(alike, None)) or episode.sessions[1:]:
+        first = episode.sessions[0]
+        ended = (old for old in reversed(each[:place]) if old.sessions[-1].at <= first.at)
+        resumed = next((old for old in ended if _cosine(episode.topics, old.topics) >= SAME_AGAIN), None)
+        if episode.sessions[1:] or (resumed and (resumed.sessions[1:] or _pause(resumed, first) > LONGEST_PAUSE)):
             listed.append(_shown(network, episode) | {"returns_to": resumed and _shown(network, resumed)})
         if len(listed) == limit:
             break
     return listed
 
 
+def _open(lately: list[Episode]) -> Iterator[Episode]:
+    """`lately` has each session's episode. An aside ends none, but two sessions on one other subject do."""
+    later: list[Episode] = []
+    for episode in reversed(lately[-MOST_ASIDES - 1 :]):
+        if episode in later:
+            return
+        later.append(episode)
+        yield episode
+
+
+def _pause(episode: Episode, unit: Unit) -> timedelta:
+    return datetime.fromisoformat(unit.at) - datetime.fromisoformat(episode.sessions[-1].at)
+
+
 def _continues(episode: Episode, unit: Unit, topics: Weights) -> bool:
-    pause = datetime.fromisoformat(unit.at) - datetime.fromisoformat(episode.sessions[-1].at)
-    return pause <= LONGEST_PAUSE and _cosine(topics, episode.topics) >= SAME_SUBJECT
+    return _pause(episode, unit) <= LONGEST_PAUSE and _cosine(topics, episode.topics) >= SAME_SUBJECT
 
 
 def _cosine(one: Weights, other: Weights) -> float:

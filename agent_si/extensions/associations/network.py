@@ -16,6 +16,8 @@ SHARED, OWN = 12, 3
 """How many words tag a unit: of those that other units have too, and of those that it alone has."""
 FAINT = 0.25
 """A word below this share of its unit's strongest is a passing mention."""
+BY_CHANCE = 0.05
+"""What a link counts for if chance explains it. In a small history that is true of every link of a chain."""
 
 
 class Link(NamedTuple):
@@ -58,7 +60,7 @@ class Network:
         return math.log1p(len(self.units) / len(self.holders[topic])) / math.log1p(len(self.units))
 
     def links(self, start: str) -> list[Link]:
-        """Strongest first. A pair that had enough chances to meet must beat chance, or have been opened together."""
+        """Strongest first."""
         holders, links = self.holders[start], []
         met = Counter(chain.from_iterable(self.tags[number] for number in holders))
         used = Counter[str]()
@@ -70,18 +72,17 @@ class Network:
             expected = len(holders) * others / len(self.units)
             lift, forward = together / expected, together / len(holders)
             by_chance = lift <= 1 and expected > rivalry.LEAST_EXPECTED
-            written = 0 if by_chance else forward * lift / (1 + lift) * together / (together + 1)
-            if strength := (written + (1 - written) * used[end] / (used[end] + 4)) * self.damping(end):
-                pmi = math.log2(lift) if together else 0
-                links.append(Link(start, end, together, pmi, forward, together / others, used[end], strength))
+            written = forward * lift / (1 + lift) * together / (together + 1) * (BY_CHANCE if by_chance else 1)
+            strength = (written + (1 - written) * used[end] / (used[end] + 4)) * self.damping(end)
+            pmi = math.log2(lift) if together else 0
+            links.append(Link(start, end, together, pmi, forward, together / others, used[end], strength))
         return sorted(links, key=lambda link: (-link.strength, link.end))
 
     @cached_property
     def rivals(self) -> dict[str, dict[str, rivalry.Rivalry]]:
         found: dict[str, dict[str, rivalry.Rivalry]] = {}
-        for pair in rivalry.rivalries(self.holders, len(self.units)):
-            if not are_variants(self.label(pair.a), self.label(pair.b)):
-                found.setdefault(pair.a, {})[pair.b] = found.setdefault(pair.b, {})[pair.a] = pair
+        for pair in rivalry.rivalries(self.holders, len(self.units), lambda *two: are_variants(*map(self.label, two))):
+            found.setdefault(pair.a, {})[pair.b] = found.setdefault(pair.b, {})[pair.a] = pair
         return found
 
     def inhibition(self, active: Iterable[str], topics: Iterable[str]) -> float:

@@ -30,11 +30,12 @@ class Reached(NamedTuple):
 
 def related(cell: Cell, network: Network, query: str, depth: int, limit: int, is_id: bool = False) -> Answer:
     own = _unit_named(cell, network, query, is_id)
-    seeds = _seeds(cell, network, query) if own is None else network.tags[own]
-    # From an id, the step to its own topics is the first.
-    reached = _spread(network, seeds, depth - (own is not None))
-    direct = {own} if own is not None else {number for topic in seeds for number in network.holders[topic]}
-    start = [] if own is None else [query]
+    named = _topics_named(network, query) if own is None else {}
+    seeds = (named or _topics_beside(cell, network, query)) if own is None else network.tags[own]
+    # From an id, or a word that is no topic, the step to its topics is the first.
+    reached = _spread(network, seeds, depth - (not named))
+    direct = {own} if own is not None else {number for topic in named for number in network.holders[topic]}
+    start = [] if named else [query]
     found = islice(_ranked(network, reached, seeds, direct), MOST_READ)
     fresh = (one for one in found if own is not None or not _mentions(cell, network.units[one[1]], query))
     hits = [
@@ -45,7 +46,7 @@ def related(cell: Cell, network: Network, query: str, depth: int, limit: int, is
         {"topic": network.label(topic), "score": round(one.score, 5), "path": [*start, *map(network.label, one.path)]}
         | ({"link": network.shown_link(one.link)} if one.link else {})
         for topic, one in sorted(reached.items(), key=lambda item: -item[1].score)
-        if one.link or own is not None
+        if one.link or not named
     ]
     answer = {"query": query, "hits": hits, "topics": topics[:limit], "rivals": network.shown_rivals(seeds, 5)}
     if not seeds and own is None:
@@ -86,12 +87,16 @@ def _evidence_of(cell: Cell, network: Network, id: str) -> int | None:
     return next((n for n, u in enumerate(network.units) if u.id == session.parent or (u.title, u.at) == opening), None)
 
 
-def _seeds(cell: Cell, network: Network, query: str) -> Weights:
+def _topics_named(network: Network, query: str) -> Weights:
     text = normalise(query).lstrip("#")
     for tags in ([text], [file_tag(text)], re.findall(r"\w+", text)):
         if topics := [topic for topic in map(topic_of, tags) if topic in network.holders]:
             return dict.fromkeys(topics, 1.0)
-    # A word that tags nothing may still be written somewhere. Its chains start from the topics there.
+    return {}
+
+
+def _topics_beside(cell: Cell, network: Network, query: str) -> Weights:
+    """A word that tags nothing may still be written somewhere. Its chains start from the topics there."""
     hits = {hit["id"] for hit in cell.search(query, 3, quiet=True)["hits"] if not hit.get("partial")}
     holding = (
         tags
@@ -127,11 +132,14 @@ def _ranked(
     ways: dict[int, list[tuple[float, tuple[str, ...]]]] = {}
     for topic, (score, path, _) in reached.items():
         for number in network.holders[topic] - direct:
-            ways.setdefault(number, []).append((score * network.tags[number][topic], path))
+            tags = network.tags[number]
+            inhibition = network.inhibition(seeds, tags.keys() - path)  # rivals on the path have divided it already
+            ways.setdefault(number, []).append((score * tags[topic] / inhibition, path))
     projects, scored = {"", *(network.units[number].project for number in direct)}, []
     for number, each in ways.items():
-        score = sum(score for score, _ in each) / network.inhibition(seeds, network.tags[number])
-        scored.append((score * (1 if network.units[number].project in projects else ELSEWHERE), number, max(each)[1]))
+        score = sum(score for score, _ in each)
+        near = not direct or network.units[number].project in projects
+        scored.append((score * (1 if near else ELSEWHERE), number, max(each)[1]))
     return sorted(scored, reverse=True)
 
 
@@ -143,8 +151,10 @@ def _mentions(cell: Cell, unit: Unit, query: str) -> bool:
         texts = [
             entry.text for shelf in catalog.shelves if shelf.side == unit.kind for entry in shelf.entries(unit.source)
         ]
+    elif unit.kind == "fact":
+        texts = [unit.title, *(claim.sentence for claim in cell.brain.named(unit.id, cell.project)[0].standing)]
     else:
-        texts = [unit.title, *unit.words]
+        texts = [f"{note.title} {note.sentence} {note.fact}" for note in cell.brain.all_notes() if note.id == unit.id]
     text = "\n".join(texts).lower()
     if name := file_tag(query):
         return name in text

@@ -1,7 +1,7 @@
 """Rivals: topics that meet less often than chance allows. Only what was written is evidence, never what was read."""
 
 import math
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from functools import cache
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class Rivalry(NamedTuple):
         return max(0, 1 - _upper_bound(self.observed) / self.expected)
 
 
-def rivalries(holders: Mapping[str, Set[int]], units: int) -> list[Rivalry]:
+def rivalries(holders: Mapping[str, Set[int]], units: int, exempt: Callable[[str, str], bool]) -> list[Rivalry]:
     """Selected by Benjamini-Hochberg among all pairs that are expected to meet more than three times."""
     topics = sorted(holders, key=lambda topic: (-len(holders[topic]), topic))
     bits = cache(lambda topic: sum(1 << unit for unit in holders[topic]))
@@ -36,6 +36,7 @@ def rivalries(holders: Mapping[str, Set[int]], units: int) -> list[Rivalry]:
             tested += 1
             if (observed := (bits(a) & bits(b)).bit_count()) < expected:  # otherwise p is at least a half
                 scarce.append(Rivalry(a, b, observed, expected, at_most(observed, expected)))
+    scarce = [pair for pair in scarce if pair.p <= FALSE_DISCOVERY and not exempt(pair.a, pair.b)]
     scarce.sort(key=lambda pair: pair.p)
     passing = (rank for rank, pair in enumerate(scarce, 1) if pair.p <= FALSE_DISCOVERY * rank / tested)
     return scarce[: max(passing, default=0)]

@@ -135,9 +135,9 @@ def topic_of(tag: str) -> str:
 def are_variants(one: str, other: str) -> bool:
     """Whether they may be two spellings of one thing. People write one or the other, which would look like rivalry."""
     short, long = sorted((re.sub(r"[\W_]", "", tag) for tag in (one, other)), key=len)
-    if short[:1] != long[:1] or re.findall(r"\d+", short) != re.findall(r"\d+", long):
+    if short[:1] != long[:1] or re.findall(r"\d+", short) not in ([], re.findall(r"\d+", long)):
         return False  # npm and pnpm are real rivals, as are python2 and python3
-    if long.startswith(short) and len(long) - len(short) <= min(3, len(short) - 2):
+    if long.startswith(short) and (len(short) > 6 or len(long) - len(short) <= min(3, len(short) - 1)):
         return True
     return DamerauLevenshtein.distance(short, long) <= (len(long) >= 4) + (len(long) >= 10)
 

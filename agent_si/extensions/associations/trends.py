@@ -40,6 +40,8 @@ class _Timeline:
         self._network = network
         days = [date.fromisoformat(unit.at[:10]).toordinal() for unit in network.units]
         worked = [day for day, unit in zip(days, network.units, strict=True) if unit.kind == "session"] or days
+        tomorrow = date.today().toordinal() + 1
+        worked = [day for day in worked if day <= tomorrow] or worked  # one wrong clock must not move the end
         self._last = max(worked, default=0)
         self._length = min(math.ceil((self._last - min(worked, default=0) + 1) / PERIODS), LONGEST_PERIOD)
         self._first = self._last + 1 - PERIODS * self._length
@@ -73,7 +75,8 @@ class _Timeline:
             shares, rates = (before / early, recent / late), (before / (PERIODS - RECENT), recent / RECENT)
             (low, high), (slow, fast) = shares[::direction], rates[::direction]
             count, enough = recent + before, (before, recent)[::direction][1] >= fewest
-            if enough and high >= 1.5 * low and fast >= 1.5 * slow:
+            over = direction > 0 and self._last - max(days, default=0) >= DORMANT_DAYS
+            if enough and not over and high >= 1.5 * low and fast >= 1.5 * slow:
                 surprise = direction * (recent - count * share) / math.sqrt(count * share * (1 - share))
                 if surprise >= least:
                     found.append((-surprise * self._weight(topic), topic, {"recent": recent, "before": before}))

@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from agent_si import settings
 from agent_si.cell import INDEX_WAIT
 from agent_si.errors import Refused
 from agent_si.extensions.associations import display
-from agent_si.fronts.cli.common import json_option, open_cell, progress_bar, show, yes_option
+from agent_si.fronts.cli.common import enable_command, json_option, open_cell, progress_bar, show, yes_option
 from agent_si.text import well_formed
 
 if TYPE_CHECKING:
@@ -66,13 +65,7 @@ def associations() -> None:
     """The network of topics behind related, trends and desk. `enable` turns it on."""
 
 
-@associations.command()
-@yes_option
-@json_option
-def enable(yes: bool, as_json: bool) -> None:
-    """Turn associations on."""
-    settings.turn_on(open_cell().folders, "associations")
-    show({"status": "on"}, as_json, lambda _: "Associations are on. Try `agent-si trends` or `agent-si desk`.")
+associations.add_command(enable_command("associations", "Try `agent-si trends` or `agent-si desk`."))
 
 
 @associations.command()

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agent_si import settings
 from agent_si.cell import Answer
 from agent_si.errors import Refused
 from agent_si.extensions.audit import folders
-from agent_si.fronts.cli.common import confirm, json_option, open_cell, show, yes_option
+from agent_si.fronts.cli.common import confirm, enable_command, json_option, open_cell, show, yes_option
 from agent_si.text import counted, printable, well_formed
 
 if TYPE_CHECKING:
@@ -66,13 +65,7 @@ def check(
     sys.exit(bool(answer["orphans"] or answer["dangling"]))
 
 
-@audit.command()
-@yes_option
-@json_option
-def enable(yes: bool, as_json: bool) -> None:
-    """Turn the extension on, with its audit at the start of each conversation."""
-    settings.turn_on(open_cell().folders, "audit")
-    show({"status": "on"}, as_json, lambda _: "The audit is on. Try `agent-si audit`.")
+audit.add_command(enable_command("audit", "Try `agent-si audit`."))
 
 
 @audit.command()

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from agent_si import settings
 from agent_si.cell import INDEX_WAIT, Answer
 from agent_si.errors import Refused
 from agent_si.extending import Extension
-from agent_si.fronts.cli.common import json_option, open_cell, progress_bar, show, yes_option
+from agent_si.fronts.cli.common import enable_command, json_option, open_cell, progress_bar, show, yes_option
 from agent_si.text import counted, printable
 
 if TYPE_CHECKING:
@@ -35,13 +34,7 @@ def garden() -> None:
     """Find where you changed your mind, and confirm or deny it. `enable` turns it on."""
 
 
-@garden.command()
-@yes_option
-@json_option
-def enable(yes: bool, as_json: bool) -> None:
-    """Turn the garden on."""
-    settings.turn_on(open_cell().folders, "garden")
-    show({"status": "on"}, as_json, lambda _: "The garden is on. `agent-si garden scan` looks for changes of mind.")
+garden.add_command(enable_command("garden", "`agent-si garden scan` looks for changes of mind."))
 
 
 @garden.command()

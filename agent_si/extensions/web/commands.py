@@ -4,8 +4,7 @@ import sys
 
 import click
 
-from agent_si import settings
-from agent_si.fronts.cli.common import json_option, open_cell, show, yes_option
+from agent_si.fronts.cli.common import enable_command, json_option, open_cell, show
 
 
 @click.group(invoke_without_command=True, subcommand_metavar="[enable]")
@@ -31,10 +30,4 @@ def web(context: click.Context, port: int, no_open: bool, as_json: bool) -> None
     server.until_interrupted()
 
 
-@web.command()
-@yes_option
-@json_option
-def enable(yes: bool, as_json: bool) -> None:
-    """Turn the page on."""
-    settings.turn_on(open_cell().folders, "web")
-    show({"status": "on"}, as_json, lambda _: "The page is on. `agent-si web` opens it.")
+web.add_command(enable_command("web", "`agent-si web` opens the page."))

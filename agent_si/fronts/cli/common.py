@@ -10,6 +10,7 @@ from typing import Any
 import click
 import orjson
 
+from agent_si import settings
 from agent_si.cell import Answer, Cell, Progress
 from agent_si.errors import Refused
 from agent_si.text import printable
@@ -30,6 +31,17 @@ def show(answer: Answer, as_json: bool, as_text: Callable[[Answer], str]) -> Non
         click.echo(re.sub("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda found: f"\\u{ord(found[0]):04x}", text))
     else:
         click.echo(as_text(_printable(answer)))
+
+
+def enable_command(extension: str, next_step: str) -> click.Command:
+    @click.command(help=f"Turn the {extension} extension on.")
+    @yes_option
+    @json_option
+    def enable(yes: bool, as_json: bool) -> None:
+        settings.turn_on(open_cell().folders, extension)
+        show({"status": "on"}, as_json, lambda _: f"The {extension} extension is on. {next_step}")
+
+    return enable
 
 
 def confirm(question: str) -> bool:

@@ -36,13 +36,15 @@ def word(writer: int, number: int) -> str:
     return f"crate{writer}x{number}"
 
 
-def write(home: Path, history: Path, writer: int, numbers: range, pipe: Pipe) -> None:
+def write(home: Path, history: Path, writer: int, numbers: range, doomed: bool, pipe: Pipe) -> None:
     with opened(home, history) as cell:
         for number in numbers:
             name = word(writer, number)
             cell.hear(said := f"the next delivery is stored in {name}")
             cell.remember(said, said, key=f"delivery.{name}", value=name)
             pipe.send(number)
+        if doomed and numbers:
+            time.sleep(PATIENCE)  # on a fast disk it could otherwise end before the kill arrives
 
 
 def index(home: Path, history: Path, pipe: Pipe) -> None:
@@ -74,11 +76,14 @@ class Round:
     def start(self, who: int) -> None:
         ours, theirs = self.context.Pipe(duplex=False)
         target = index if who == INDEXER else write
-        arguments = () if who == INDEXER else (who, range(len(self.acknowledged[who]), self.facts))
+        arguments = () if who == INDEXER else (who, self.left_for(who), bool(self.deaths[who]))
         process = self.context.Process(target=target, args=(self.home, self.history, *arguments, theirs), daemon=True)
         process.start()
         theirs.close()
         self.running[ours] = who, process, False
+
+    def left_for(self, writer: int) -> range:
+        return range(len(self.acknowledged[writer]), self.facts)
 
     def play(self, reader: Cell) -> None:
         self.start(INDEXER)
@@ -100,13 +105,14 @@ class Round:
             del self.running[pipe]
             if killed and process.exitcode:
                 self.tally["indexers killed" if who == INDEXER else "writers killed"] += 1
+                self.tally["writers killed at work"] += who != INDEXER and bool(self.left_for(who))
                 self.start(who)
             else:
                 self.tally["errors"] += bool(process.exitcode)
             return
         if not killed and self.deaths[who] and progress >= min(self.deaths[who]):
             self.deaths[who].remove(min(self.deaths[who]))
-            time.sleep(self.chance.random() * 0.01)
+            time.sleep(self.chance.random() * 0.003)
             process.kill()
             self.running[pipe] = who, process, True
         if who != INDEXER:

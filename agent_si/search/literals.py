@@ -44,8 +44,19 @@ def literals(query: str) -> Literals:
     return Literals(whole if len(whole) <= LONGEST_LITERAL else "", tuple(short[:MOST_LITERALS]))
 
 
+def spellings(literal: str) -> list[str]:
+    """It, and for a version the same with or without a `v`."""
+    if not re.fullmatch(r"v?\d+(?:\.\d+)+", literal):
+        return [literal]
+    return [literal, literal[1:] if literal[0] == "v" else f"v{literal}"]
+
+
 def holders(literal: str) -> Query:
     """The passages that may hold `literal`. Only their text can tell."""
+    return lookup.any_of(map(_holders, spellings(literal)))
+
+
+def _holders(literal: str) -> Query:
     stems = phrase_stems(literal)
     placed = list(enumerate(stems))
     telling = [(at, stem) for at, stem in placed if stem not in stem_set(STOP_WORDS)]
@@ -69,8 +80,11 @@ def held(exact: Literals, text: str) -> tuple[bool, float]:
     if not exact.whole and not exact.parts:
         return False, 0
     text = normalise(text)
-    found = [position(normalise(part), text) >= 0 for part in exact.parts]
-    return bool(exact.whole) and position(normalise(exact.whole), text) >= 0, sum(found) / max(len(found), 1)
+
+    def holds(literal: str) -> bool:
+        return any(position(spelling, text) >= 0 for spelling in spellings(normalise(literal)))
+
+    return bool(exact.whole) and holds(exact.whole), sum(map(holds, exact.parts)) / max(len(exact.parts), 1)
 
 
 def _joined(text: str, at: int) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from agent_si.search import lookup
 from agent_si.search.candidates import SPARE, Candidate, Gatherer, Lane, any_term, history_lanes
 from agent_si.search.index import Index
-from agent_si.search.literals import Literals, held, holders, literals
+from agent_si.search.literals import Literals, held, holders, literals, spellings
 from agent_si.search.model import Entry, Match, Scope
 from agent_si.search.query import Question, understand
 from agent_si.search.scoring import Scored, as_match, best_first, is_complete, prior, scores
@@ -38,7 +38,8 @@ def search(
         weighed = list(_with_signals(question, found, weighed, signals, scope))
     scored = (_with_exactness(one, question, exact) for one in weighed)
     best = best_first(one for one in scored if one)[:limit]
-    return (as_match(question, one, SNIPPET, [exact.whole, *exact.parts]) for one in best)
+    shown = [spelling for literal in (exact.whole, *exact.parts) for spelling in spellings(literal)]
+    return (as_match(question, one, SNIPPET, shown) for one in best)
 
 
 def _lanes(question: Question, exact: Literals, scope: Scope, limit: int) -> Iterator[Lane]:

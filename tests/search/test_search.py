@@ -39,6 +39,8 @@ FILLER = "Nothing much happens in this sentence at all. "
         ("retry", "see max_retry_count", "try"),
         ("running", "it is running on the old box in the hall", "run run run"),
         ("1.2.3", "version 1.2.3 is out", "3.2.1 and 1.2"),
+        ("2.14.1", "we pinned v2.14.1 there", "1.14.2 and 2.14"),
+        ("v2.14.1", "we pinned 2.14.1 there", "v2 and 14.1"),
         ("cafe", "the Café is open", "the cave"),
         ("résumé", unicodedata.normalize("NFD", "my résumé"), "my sum"),
         (unicodedata.normalize("NFD", "Zürich"), "in Zürich", "rich"),

@@ -6,10 +6,10 @@ from typing import Any
 from agent_si import files, settings
 from agent_si.brain.shelf import Truth
 from agent_si.brain.store import Brain, check_format
-from agent_si.extending import Extensions
 from agent_si.folders import Folders
 from agent_si.history import sessions
 from agent_si.history.catalog import Catalog
+from agent_si.loading import Extensions
 from agent_si.projects import Exclusions
 from harness_readers.folders import default_roots
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import Server, configure, run, run_json, tell
 
-from agent_si import extending, manifest, settings
+from agent_si import loading, manifest, settings
 from agent_si.brain.rows import Note, Ruling
 from agent_si.extensions.vault import Vault
 
@@ -98,8 +98,8 @@ def test_recall_imports_no_extension_that_is_off_and_no_parser_for_one_that_is_o
 
 def test_the_built_in_extensions_are_named_alike_everywhere():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    assert {*extending.BUILT_IN} == {*manifest.load().extensions} == {*project["entry-points"][extending.GROUP]}
-    assert {*extending.BUILT_IN} <= {*project["optional-dependencies"]}
+    assert {*loading.BUILT_IN} == {*manifest.load().extensions} == {*project["entry-points"][loading.GROUP]}
+    assert {*loading.BUILT_IN} <= {*project["optional-dependencies"]}
 
 
 def test_turning_on_keeps_the_other_extensions_and_their_comments(cell):

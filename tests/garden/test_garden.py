@@ -7,8 +7,8 @@ from support import Server, Transcript, configure, holding, run, run_json
 
 from agent_si import Cell, times, tools
 from agent_si.errors import Refused
-from agent_si.extending import load
 from agent_si.extensions.garden.survey import Survey
+from agent_si.loading import load
 from agent_si.sync.rows import Rows
 
 PNPM, BUN, DENO = "use pnpm everywhere", "we are on bun now", "We switched to yarn."

@@ -10,7 +10,7 @@ from types import MappingProxyType
 
 import click
 
-from agent_si import extending
+from agent_si import loading
 from agent_si.cell import Cell
 from agent_si.errors import AgentSiError, Refused, StorageError
 from agent_si.text import printable
@@ -74,14 +74,14 @@ def _added_commands() -> dict[str, click.Command]:
 
 def _commands_while_off(word: str, verb: str) -> dict[str | None, click.Command]:
     """`NAME init` and `NAME enable` turn an extension on. Its other commands must not pass for a search."""
-    memory, starts, name = Cell().memory, verb in ("init", "enable"), extending.OWNERS.get(word, word)
+    memory, starts, name = Cell().memory, verb in ("init", "enable"), loading.OWNERS.get(word, word)
     if problem := memory.extensions.problem(name):
         raise Refused(f"the extension {name} is skipped: {problem}. `agent-si search {word}` searches for the word")
-    if not starts and name not in extending.BUILT_IN:
+    if not starts and name not in loading.BUILT_IN:
         return {}
     is_word = verb.isalnum() and not os.path.isdir(verb)
     try:
-        added = {command.name: command for command in extending.load(name, memory).commands()}
+        added = {command.name: command for command in loading.load(name, memory).commands()}
     except Refused:
         return {}
     except StorageError:

@@ -43,11 +43,13 @@ class Generic(Reader):
         sources = (record, message, record.get("document"))
         self._time = next((time for source in sources for key in _TIMES if (time := dig(source, key))), None)
         if self.session is None:
-            # Only what never changes as the file grows or moves: its name and its first message.
+            # Messages keep their ids wherever the file goes, so a copy in another folder is read as a fork.
             names = (record.get("session_id"), record.get("sessionId"), dig(record, "document", "conversation"))
             self.chain = digest(self._path.name, first_string(*names, record.get("id")), str(self._time), *texts)
             folder = first_string(record.get("cwd"), dig(record, "document", "cwd"))
-            self.session = Session("session", self.chain, folder, started=self.now())
+            self.session = Session(
+                "session", digest(self.chain, self._path.parent.name, folder), folder, started=self.now()
+            )
         if record.get("isMeta") or record.get("isCompactSummary"):
             self.add(Author.HARNESS, "\n".join(texts))
         elif role in _PEOPLE:

@@ -203,13 +203,22 @@ def test_a_json_document_that_was_half_written_is_read_once_whole(tmp_path):
     assert texts(transcript.read(append(path, data[100:]), half.cursor)) == ["Which port?", "5432"]
 
 
-def test_a_generic_id_follows_the_content_not_the_folder(tmp_path):
-    chats = {"here": CHAT, "moved": [*CHAT, CHAT[1]], "other": [CHAT[0], {"role": "user", "content": "Which host?"}]}
+def test_a_generic_id_survives_growing_and_moving_with_its_folder(tmp_path):
+    other = [CHAT[0], {"role": "user", "content": "Which host?"}]
     here, moved, other = (
-        next(transcript.read(append(tmp_path / name / "chat.jsonl", *chat))).session.conversation
-        for name, chat in chats.items()
+        next(transcript.read(append(tmp_path / place / "chats/chat.jsonl", *chat))).session.conversation
+        for place, chat in {"here": CHAT, "moved": [*CHAT, CHAT[1]], "other": other}.items()
     )
     assert here == moved != other
+
+
+def test_generic_runs_that_start_alike_are_two_sessions_that_share_their_start(tmp_path):
+    first, second = (
+        next(transcript.read(append(tmp_path / run / "chat.jsonl", *CHAT, {"role": "user", "content": run})))
+        for run in ("run-1", "run-2")
+    )
+    assert first.session.conversation != second.session.conversation
+    assert [a.id == b.id for a, b in zip(first.messages, second.messages, strict=True)] == [True, True, False]
 
 
 def test_the_harness_variables_move_the_roots(home, monkeypatch):

@@ -84,7 +84,10 @@ def recent_recall(memory: Memory, limit: int) -> Answer:
     def shown(side: str, id: str, offset: int, project: Project) -> Answer | None:
         place = {"side": side, "id": id, "offset": offset}
         if side == "history":
-            return place | _brief(said[_holding(said, offset)]) if (said := messages_of(id)) else None
+            if not (said := messages_of(id)):
+                return None
+            message = said[_holding(said, offset)]
+            return place | _brief(message, f"{message['who']}: ")
         if side != "truth":
             return place | {"title": id}
         if note := memory.brain.note(id):
@@ -124,8 +127,9 @@ def _holding(messages: list[Answer], offset: int) -> int:
     return max(bisect_right(messages, offset, key=lambda one: one["offset"]) - 1, 0)
 
 
-def _brief(message: Answer) -> Answer:
-    return {"at": message["at"], "offset": message["offset"], "snippet": clip(one_line(message["text"][:2000]), 240)}
+def _brief(message: Answer, lead: str = "") -> Answer:
+    snippet = lead + clip(one_line(message["text"][:2000]), 240)
+    return {"at": message["at"], "offset": message["offset"], "snippet": snippet}
 
 
 def _began(memory: Memory, id: str) -> str:

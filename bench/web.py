@@ -50,11 +50,14 @@ def measure(product: Product, url: str, prompts: list[Json]) -> Iterator[tuple[o
     clock = Clock(partial(product.execute, [sys.executable, "-c", "pass"]), samples=20, seconds=5)
     queries = [" ".join(one["prompt"].split()[:8]) for one in prompts[:21]]
     found = (ask("search", "hits", q=query, side="history") for query in queries)
-    hits = [each[0] for each in found if isinstance(each, list) and each]
+    hits = [(query, each[0]) for query, each in zip(queries, found, strict=True) if isinstance(each, list) and each]
     calls: dict[str, list[Callable[[], object]]] = {
-        "Opening the page": [partial(ask, "overview", "projects")],
+        "The search filters": [partial(ask, "filters", "projects")],
         "Search": [partial(ask, "search", "hits", q=query) for query in queries],
-        "A conversation": [partial(ask, "conversation", "messages", id=h["id"], offset=h["offset"]) for h in hits],
+        "Search, half a word": [partial(ask, "search", "hits", q=max(query.split(), key=len)[:4]) for query in queries],
+        "A conversation": [
+            partial(ask, "conversation", "messages", id=hit["id"], offset=hit["offset"], q=query) for query, hit in hits
+        ],
         "Facts": [partial(ask, "kept", "kept")],
         "A fact": [partial(ask, "get", "claims", id="service.s1.port")],
         "Inbox: disputes": [partial(ask, "disputes", "disputes")],

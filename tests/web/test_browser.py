@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import Transcript, holding, tell
 from vault.helpers import Vault
-from web.helpers import dispute
+from web.helpers import Site, dispute
 
 from agent_si import settings
 
@@ -26,7 +26,7 @@ def browser(tmp_path_factory):
 @pytest.fixture
 def page(browser, site):
     """It fails the test on any script error, breach of the policy, or request to another address."""
-    page, faults = browser.new_page(), []
+    page, faults = browser.new_page(timezone_id="America/Los_Angeles"), []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("request", lambda request: request.url.startswith(site.url) or faults.append(request.url))
@@ -80,6 +80,82 @@ def test_the_keyboard_goes_from_a_search_to_the_matching_message(page, cell, hom
     expect(page.get_by_role("searchbox")).to_have_value("walrus")
 
 
+def test_a_long_message_opens_at_its_match_and_the_dates_are_the_ones_shown(page, cell):
+    filler = "\n".join(f"Line {number}" for number in range(200))
+    Transcript().assistant(f"A walrus.\n{filler}\nThe walruses want herring.\n{filler}", at="2026-03-02T03:00:00.000Z")
+    cell.index()
+    page.visit("search?q=walrus+herring&since=2026-03-02")
+    expect(page.get_by_text("Nothing found")).to_be_visible()
+    page.get_by_label("Since").fill("2026-03-01")
+    page.get_by_label("Until").fill("2026-03-01")
+    expect(page.locator("a.row")).to_contain_text("Mar 1, 2026")
+    page.get_by_role("searchbox").press("Enter")
+    expect(page.locator("article mark", has_text="walruses")).to_be_in_viewport()
+
+
+def test_back_reload_and_a_decision_keep_the_place(page, cell):
+    for number in range(12):
+        for port in (1000, 2000):
+            tell(cell, f"Service number {number} listens on {port}", key=f"service.s{number}.port", value=str(port))
+    page.visit("facts")
+    page.get_by_role("searchbox").fill("service")
+    page.locator("a.row").nth(10).press("Enter")
+    expect(page.get_by_text("History, newest first")).to_be_visible()
+    for again in (page.go_back, page.reload):
+        again()
+        expect(page.locator("a.row").nth(10)).to_be_focused()
+        expect(page.locator("a.row").nth(10)).to_be_in_viewport()
+        expect(page.get_by_role("searchbox")).to_have_value("service")
+    for key in ("/", "Escape", "3"):
+        page.keyboard.press(key)
+    cards = page.locator("article")
+    press(cards.nth(8), "Keep 2000")
+    confirm(page, "Resolve")
+    expect(page.locator("#count")).to_have_text("11")
+    expect(cards.nth(8)).to_be_focused()
+    expect(cards.nth(8)).to_be_in_viewport()
+
+
+def test_a_late_answer_does_not_replace_a_newer_one(page, cell):
+    tell(cell, "The walrus is fed at noon")
+    tell(cell, "The heron is fed at dawn")
+    held = []
+    page.route("**/api/search?q=walrus*", lambda route: held.append(route))
+    page.visit("search")
+    with page.expect_request("**/api/search?q=walrus*"):
+        page.get_by_role("searchbox").fill("walrus")
+    page.get_by_role("searchbox").fill("heron")
+    expect(page.locator("a.row")).to_contain_text("heron")
+    with page.expect_request_finished():
+        held[0].continue_()
+    page.evaluate("fetch('api/filters').then(answer => answer.json())")  # by then the page has read the late one
+    assert "heron" in page.locator("a.row").inner_text()
+
+
+def test_a_refusal_and_a_server_that_is_gone_are_explained(browser, cell):
+    dispute(cell)
+    with browser.new_page() as page:
+        with Site() as site:
+            page.goto(f"{site.url}#inbox")
+            press(page, "Keep 5432")
+            cell.resolve("staging.db.port", "6543")
+            confirm(page, "Resolve")
+            expect(page.get_by_role("dialog")).to_contain_text("is not disputed: its value is 6543")
+            confirm(page, "Close")
+        page.get_by_role("link", name="Search").click()
+        page.get_by_role("searchbox").fill("staging")
+        expect(page.get_by_role("alert")).to_contain_text("is not answering")
+
+
+def test_a_fact_that_hides_a_global_one_is_forgotten_alone(page, cell):
+    tell(cell, "We use pnpm in every repository", key="package.manager", value="pnpm", scope="global")
+    tell(cell, "We use yarn in this repository", key="package.manager", value="yarn", scope="project")
+    page.visit("open?id=package.manager")
+    press(page, "Forget…")
+    confirm(page, "Forget")
+    expect(page.locator("a.row strong")).to_have_text(["package.manager = pnpm"])
+
+
 def test_a_dispute_is_resolved_and_its_fact_forgotten(page, cell):
     dispute(cell)
     page.visit("inbox")
@@ -126,6 +202,7 @@ def test_a_vault_contest_is_settled_and_the_run_reverted_after_reading_its_diff(
     before = vault.snapshot()
     page.visit("inbox")
     press(page.locator(".side", has_text="6543"), "Keep this one")
+    expect(page.get_by_role("dialog").locator("blockquote")).to_contain_text("6543")
     confirm(page)
     run = page.locator("article", has_text="resolve: Servers.md")
     run.locator("summary").click()

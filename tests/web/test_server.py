@@ -6,7 +6,7 @@ import time
 from urllib.parse import urlsplit
 
 import pytest
-from support import PROGRAM, Transcript, configure, run
+from support import PROGRAM, Transcript, configure, run, tell
 from vault.helpers import Vault
 from web.helpers import WINDOWS, Site, dispute
 
@@ -99,13 +99,14 @@ def test_a_browser_is_opened_only_from_a_terminal_and_is_not_told_the_token(home
     browser.write_text(f"#!/bin/sh\necho $1 > ~/draft && mv ~/draft ~/{told.name}\n", encoding="utf-8")
     browser.chmod(0o700)
     with Site(env={"BROWSER": str(browser)}) as site:
-        site.read("overview")
+        site.read("filters")
         assert not told.exists()
         ours, theirs = pty.openpty()
         child = subprocess.Popen([*PROGRAM, "web"], stdout=theirs, env=os.environ | {"BROWSER": str(browser)})
         try:
+            deadline = time.monotonic() + 120
             while not told.exists():
-                assert child.poll() is None
+                assert child.poll() is None and time.monotonic() < deadline
                 time.sleep(0.05)
             token, ticket = urlsplit(os.read(ours, 999).decode().split()[0]), urlsplit(told.read_text("utf-8").strip())
             site.address = token
@@ -117,6 +118,19 @@ def test_a_browser_is_opened_only_from_a_terminal_and_is_not_told_the_token(home
             child.wait()
             os.close(ours)
             os.close(theirs)
+
+
+def test_a_word_is_found_at_every_letter_and_marked_as_search_takes_it(site, cell):
+    Transcript().person("The staging database needs a configuration for Pygments, says the café")
+    cell.index()
+    tell(cell, "The walrus is fed at noon")
+    for word in ("staging", "database", "configuration", "Pygments", "walrus", "café"):
+        for length in range(3, len(word) + 1):
+            answer = site.read("search", q=word[:length])
+            assert answer["hits"] and answer["matched"] == [word], word[:length]
+    assert site.read("search", q="the databases")["matched"] == ["database"]
+    for finished in ("stag ", '"stag"', "walnut"):
+        assert site.read("search", q=finished)["hits"] == []
 
 
 def test_the_inbox_follows_new_history_and_forgetting(site, cell):
@@ -137,7 +151,7 @@ def test_ctrl_c_does_not_wait_for_a_slow_read(cell, home):
     with cell.memory.extensions.named("vault").writer().turn(), Site() as site:
         waiting = http.client.HTTPConnection(site.address.netloc)
         waiting.request("GET", f"{site.address.path}api/awaiting")
-        assert site.read("overview")["project"]
+        assert site.read("filters")["sides"]
     with pytest.raises(ConnectionError):
         waiting.getresponse()
 

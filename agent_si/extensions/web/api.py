@@ -12,6 +12,8 @@ from agent_si import doctor
 from agent_si.cell import Answer, Cell
 from agent_si.errors import Refused
 from agent_si.extending import Extension, OpenItem
+from agent_si.extensions.web.completing import completed
+from agent_si.search.snippets import matching_spans
 from agent_si.text import normalise
 
 READS: dict[str, Callable[..., Answer]] = {}
@@ -40,13 +42,11 @@ read, order = _into(READS), _into(ORDERS)
 
 
 @read
-def overview(cell: Cell) -> Answer:
-    kept, catalog = cell.kept()["kept"], cell.memory.catalog
+def filters(cell: Cell) -> Answer:
+    catalog = cell.memory.catalog
     return {
-        "project": cell.project.name,
         "sides": [*(shelf.side for shelf in catalog.shelves), *["history"] * bool(catalog.roots)],
-        "projects": sorted({*cell.activity()["projects"], *(one["project"] for one in kept)} - {""}),
-        "disputes": sum(one.get("status") == "disputed" for one in kept),
+        "projects": sorted({*cell.activity()["projects"], *(one["project"] for one in cell.kept()["kept"])} - {""}),
     }
 
 
@@ -55,12 +55,17 @@ def search(
     cell: Cell, q: str, side: str = "all", harness: str = "", project: str = "", since: str = "", until: str = ""
 ) -> Answer:
     """Quiet, since each keystroke is one."""
-    return cell.search(q, 20, side, harness=harness, project=project, since=since, until=until, quiet=True)
+    query = completed(cell.memory.catalog, q)
+    answer = cell.search(query, 20, side, harness=harness, project=project, since=since, until=until, quiet=True)
+    shown = "\n".join(hit.get(field, "") for hit in answer["hits"] for field in ("title", "snippet"))
+    return answer | {"matched": _matched(shown, query), "completed": query != q}
 
 
 @read
-def conversation(cell: Cell, id: str, offset: int = 0) -> Answer:
-    return cell.conversation(id, offset)
+def conversation(cell: Cell, id: str, offset: int = 0, q: str = "") -> Answer:
+    answer = cell.conversation(id, offset)
+    found = "".join(one["text"] for one in answer["messages"] if one["offset"] == answer["offset"])
+    return answer | {"matched": _matched(found, q)}
 
 
 @read
@@ -141,7 +146,16 @@ def _opened(cell: Cell, id: str, offset: int = 0) -> Answer:
     for one in quoting:
         if "sentence" in one:
             one["message"] = around(one["quote"], cell.brain.message(one["source"]) or one["sentence"])
+    if "global" in answer and "@" not in answer["id"]:  # resolve and forget would refuse the bare key as ambiguous
+        answer["id"] += f"@{cell.project.name}"
+    if answer.get("status") == "disputed":
+        answer["sides"] = [*{normalise(one["value"]): one for one in quoting if not one.get("superseded")}.values()]
     return answer
+
+
+def _matched(text: str, query: str) -> list[str]:
+    """The words of `text` that search takes for the query's, for the page to mark."""
+    return sorted({text[start:end] for start, end in matching_spans(text, query)}) if query else []
 
 
 def around(quote: str, text: str) -> tuple[str, str, str]:

@@ -44,11 +44,12 @@ function chart(title, days, kinds, height) {
         svg(`rect.${present[k]}`, { x: n + 0.12, width: 0.76, y: most - sum(stack.slice(0, k + 1)), height: count }),
       ),
     );
+  const key = (kind) => h("span.legend", h(`i.key.${kind}`), `${kind} ${total(kind).toLocaleString("en")}`);
   const scale = `Each bar is ${counted(length, "day")}, and the tallest is ${most}`;
   const frame = { viewBox: `0 0 ${periods.length} ${most}`, preserveAspectRatio: "none", height, role: "img" };
   return h(
     "section.card",
-    h("div.heading", h("h3", title), meta(present.map((kind) => [h(`i.key.${kind}`), `${kind} ${total(kind)}`]).map((one) => h("span", one)))),
+    h("div.heading", h("h3", title), meta(present.map(key))),
     svg("svg.chart", { ...frame, "aria-label": `${title}. ${scale}` }, stacks.map(bar)),
     h("p.axis.quiet", h("span", date(first)), h("span", scale), h("span", date(last))),
   );
@@ -63,7 +64,7 @@ function topics({ trends, graph: network }) {
     return svg("svg.spark", { width: series.length * 8, height: 22, role: "img", "aria-label": series.join(", ") }, svg("polyline", { points }));
   };
   const moving = (one) => h("p.line", topic(one.topic), spark(one.series), `${one.count}`);
-  const bridge = (one) => h("p.line", topic(one.topic), h("span.quiet", one.projects.map(shortName).join(" and ")));
+  const bridge = (one) => h("p.line.wide", topic(one.topic), h("span.quiet", one.projects.map(shortName).join(" and ")));
   const card = (title, lines) => lines.length > 0 && h("section.card", h("h3", title), lines);
   const cards = [
     card("Rising", trends.rising.map(moving)),
@@ -74,6 +75,6 @@ function topics({ trends, graph: network }) {
   return [
     h("h2", "Topics"),
     cards.some(Boolean) ? h("div.pairs", cards) : h("p.quiet", "No topic is rising or fading."),
-    network.topics.length > 0 && h("section.card", h("h3", "Topics that come up together"), graph(network)),
+    network.topics.length > 0 && h("section.card", h("h3", "Topics that come up together"), h("div.scrolling", graph(network))),
   ];
 }

@@ -1,5 +1,5 @@
 // Asking the server, and asking the person before anything changes.
-import { h, notice, put } from "./dom.js";
+import { h, inline, notice, put } from "./dom.js";
 
 async function ask(address, options) {
   const response = await fetch(`api/${address}`, options).catch(() => {
@@ -14,37 +14,46 @@ async function ask(address, options) {
 export const read = (name, parameters) => ask(`${name}?${new URLSearchParams(parameters)}`);
 export const order = (name, body = {}) => ask(name, { method: "POST", body: JSON.stringify(body) });
 
+let coming;
+export const settled = () => coming;
+
 // A part of a page that may take long, and that the rest does not wait for.
 export function later(waiting, content) {
-  const place = h("div", { "aria-busy": true }, h("p.quiet", waiting));
-  content
+  const place = h("div", { "aria-busy": true }, h("p.quiet.waiting", waiting));
+  coming = content
     .catch((error) => notice(error.message))
     .then((children) => put(place, children).removeAttribute("aria-busy"));
   return place;
 }
 
-export function toast(text) {
-  const line = h("span", text);
+function toast(text) {
+  const line = h("span", inline(text));
   put(document.getElementById("toast"), line);
-  setTimeout(() => line.remove(), 8000);
+  return line;
 }
 
 export function changed(outcome) {
-  toast(outcome);
+  const line = toast(outcome);
+  // One that names a command stays until it is clicked away, so that the command can be copied.
+  if (line.querySelector("code")) line.append(" ", h("button", { onclick: () => line.remove() }, "Close"));
+  else setTimeout(() => line.remove(), 6000);
   dispatchEvent(new Event("changed"));
 }
 
-export function action(label, act, kind = "plain") {
+// A button that says so when `act` fails, and ignores a second press while it runs.
+export function button(label, act, kind = "plain") {
   async function onclick() {
-    if (button.ariaBusy) return;
-    button.ariaBusy = "true";
-    await act().catch((error) => toast(error.message));
-    button.ariaBusy = null;
+    if (element.ariaBusy) return;
+    element.ariaBusy = "true";
+    await act().catch((error) => confirmed("That did not work", h("p.text", inline(error.message))));
+    element.ariaBusy = null;
   }
-  const disabled = !document.getElementById("read-only").hidden;
-  const button = h(`button.${kind}`, { type: "button", onclick, disabled }, label);
-  return button;
+  const element = h(`button.${kind}`, { type: "button", onclick }, label);
+  return element;
 }
+
+// One that gives an order, which a read-only page may not.
+export const action = (...how) => Object.assign(button(...how), { disabled: !document.getElementById("read-only").hidden });
 
 // True if the person chose `verb`. With no verb it only informs.
 export function confirmed(title, body, verb) {
@@ -58,7 +67,7 @@ export function confirmed(title, body, verb) {
   });
 }
 
-const list = (lines) => h("ul", lines.map((line) => h("li", line)));
+const list = (lines) => h("ul", lines.map((line) => h("li", inline(line))));
 
 export function forgetButton(id, next) {
   async function forget() {
@@ -71,11 +80,11 @@ export function forgetButton(id, next) {
     ];
     const body = [h("p", "This goes from all of agent-si's files, and cannot be undone:"), list(plan.goes), others];
     if (!(await confirmed("Forget it?", body, "Forget"))) return;
-    toast("Forgetting, and rebuilding the index…");
-    const done = await order("forget", { id, also: also.checked });
-    if (next) history.replaceState(null, "", next);
+    const [waiting, page] = [toast("Forgetting, and rebuilding the index…"), location.hash];
+    const done = await order("forget", { id, also: also.checked }).finally(() => waiting.remove());
+    if (next && location.hash === page) history.replaceState(null, "", next);
     changed("Forgotten.");
-    await confirmed("Forgotten", [h("p.text", done.note), list([...done.transcripts, ...(done.remains ?? [])])]);
+    await confirmed("Forgotten", [h("p.text", inline(done.note)), list([...done.transcripts, ...(done.remains ?? [])])]);
   }
   return action("Forget…", forget, "danger");
 }

@@ -1,6 +1,6 @@
 // What recall showed, and what the doctor finds.
 import { action, order, read } from "./asking.js";
-import { empty, h, hitRow, link, meta, notices, put, shortName, tag, when } from "./dom.js";
+import { empty, h, hitRow, inline, link, meta, notices, put, shortName, tag, when } from "./dom.js";
 
 export async function recall() {
   const answer = await read("recalled");
@@ -17,14 +17,14 @@ export async function recall() {
     h("h1", "What recall showed"),
     h("p.quiet", "The latest prompts that got a block, and the hits in it as they read now."),
     notices(answer),
-    answer.turns.length ? answer.turns.map(turn) : empty("No turn is on record. Forgetting anything clears this list."),
+    answer.turns.length ? answer.turns.map(turn) : empty("No prompt has got a recall block yet, or since something was last forgotten."),
   ];
 }
 
 export async function doctor() {
   const status = await read("health");
   const figure = (name) => h("div.card", h("p.quiet", name), h("p.value", status[name.toLowerCase()].toLocaleString("en")));
-  const finding = ({ level, text }) => h("p.finding", tag(level, { ok: "good", fault: "bad" }[level]), h("span", text));
+  const finding = ({ level, text }) => h("p.finding", tag(level, { ok: "good", fault: "bad" }[level]), h("span", inline(text)));
   const quick = status.problems.map((text) => ({ level: "fault", text }));
   const findings = h("div.card", { role: "status" }, quick.length ? quick.map(finding) : "The quick checks find no fault.");
   const examine = async () => put(findings, (await order("examine")).findings.map(finding));
@@ -33,6 +33,6 @@ export async function doctor() {
     notices(status),
     h("div.figures", ["Facts", "Notes", "Sessions", "Messages"].map(figure)),
     findings,
-    [`Brain: ${status.brain_dir}`, `Settings: ${status.config}`, ...status.extensions].map((line) => h("p.quiet", line)),
+    [`Brain: ${status.brain_dir}`, `Settings: ${status.config}`, ...status.extensions].map((line) => h("p.quiet", inline(line))),
   ];
 }

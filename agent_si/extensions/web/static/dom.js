@@ -29,7 +29,7 @@ export const shortName = (project) => project.split(/[/\\]/).pop() || project;
 export const tag = (text, kind = "plain") => text && h(`span.tag.${kind}`, text);
 export const meta = (...parts) => h("p.meta", parts.flat().filter(Boolean).map((part) => h("span", part)));
 export const empty = (text) => h("p.empty", text);
-export const notice = (text) => text && h("p.notice", { role: "alert" }, text);
+export const notice = (text) => text && h("p.notice", { role: "alert" }, inline(text));
 export const notices = (answer) => [notice(answer.indexing), notice(answer.warning)];
 
 export function when(at, timeStyle) {
@@ -37,15 +37,29 @@ export function when(at, timeStyle) {
   return isNaN(date) ? at : h("time", { datetime: at }, date.toLocaleString([], { dateStyle: "medium", timeStyle }));
 }
 
-export function marked(text, query = "") {
-  const words = query.match(/[\p{L}\p{N}]{3,}/gu);
-  if (!words) return text;
-  const pattern = new RegExp(`(?<![a-z])(${words.sort((a, b) => b.length - a.length).join("|")})`, "giu");
+// Marks each of `words`, other than inside a longer word.
+export function marked(text, words = []) {
+  if (!words.length) return text;
+  const whole = (word) =>
+    word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/^[a-z\d]/i, "(?<![a-z\\d])$&").replace(/[a-z\d]$/i, "$&(?![a-z\\d])");
+  const pattern = new RegExp(`(${words.toSorted((a, b) => b.length - a.length).map(whole).join("|")})`, "i");
   return text.split(pattern).map((piece, n) => (n % 2 ? h("mark", piece) : piece));
 }
 
-// Fenced and inline code are set apart. Other Markdown stays as it was written.
-export function prose(text, query) {
+// Inline code is set apart. Headings, bold and comments get their weight, and keep every character.
+export function inline(text, words) {
+  const faint = (signs) => h("span.faint", signs);
+  return text.split(/(`[^`\n]+`|^#{1,6} .+|(?<!\w)\*\*[^*\n]+\*\*|<!--.{0,400}?-->)/m).map((piece, n) => {
+    if (n % 2 === 0) return marked(piece, words);
+    if (piece[0] === "`") return h("code", marked(piece.slice(1, -1), words));
+    if (piece[0] === "<") return faint(marked(piece, words));
+    if (piece[0] === "*") return h("strong", faint("**"), inline(piece.slice(2, -2), words), faint("**"));
+    const [, signs, heading] = piece.match(/^(#+)(.*)/);
+    return h("strong", faint(signs), inline(heading, words));
+  });
+}
+
+export function prose(text, words) {
   const blocks = [{ lines: [] }];
   for (const line of text.split(/\r?\n/)) {
     const block = blocks.at(-1);
@@ -54,16 +68,15 @@ export function prose(text, query) {
     else if (fence && !fence[2] && fence[1].startsWith(block.fence)) blocks.push({ lines: [] });
     else block.lines.push(line);
   }
-  const inline = (piece, n) => (n % 2 ? h("code", marked(piece, query)) : marked(piece, query));
   return blocks.map(({ fence, lines }) => {
     const body = lines.join("\n");
-    return fence ? code(marked(body, query)) : body.trim() && h("p.text", body.trim().split(/`([^`\n]+)`/).map(inline));
+    return fence ? code(marked(body, words)) : body.trim() && h("p.text", inline(body.trim(), words));
   });
 }
 
 export const code = (...children) => h("pre", h("code", children));
 
-export function hitRow(hit, query = "") {
+export function hitRow(hit, { query = "", matched } = {}) {
   const { id, offset = 0 } = hit;
   const href = hit.side === "history" ? link("conversation", { id, offset, q: query }) : link("open", { id, offset });
   const kind = hit.side === "truth" ? (hit.kind ?? "fact") : hit.side === "history" ? id.split(":")[0] : hit.side;
@@ -71,11 +84,12 @@ export function hitRow(hit, query = "") {
   return h(
     "a.row",
     { href },
-    hit.title && h("strong", marked(hit.title, query)),
-    said && h("p", marked(said, query)),
+    hit.title && h("strong", marked(hit.title, matched)),
+    said && h("p", marked(said, matched)),
     meta(
       tag(kind, hit.side === "truth" ? "good" : "plain"),
       hit.status !== "active" && tag(hit.status, "warn"),
+      hit.partial && tag("partial match"),
       hit.at && when(hit.at),
       hit.project === "" ? "global" : hit.project && shortName(hit.project),
       hit.title_by === "model" && "titled by the model",

@@ -3,38 +3,41 @@ import { action, changed, confirmed, forgetButton, order, read } from "./asking.
 import { counted, empty, h, hitRow, link, meta, prose, put, shortName, tag, when } from "./dom.js";
 
 const MOST_ROWS = 200;
+const LONG_VALUE = 24;
 const VIA = { headless: "from a headless prompt", choice: "picked as an option", confirmed: "confirmed by you" };
 
-export async function facts() {
+export async function facts({ q = "" }) {
   const { kept } = await read("kept");
   if (!kept.length) return [h("h1", "Facts and notes"), empty("Nothing is kept yet. Ask your agent to remember something.")];
   const results = h("div.results");
   function list(query, most = MOST_ROWS) {
-    const words = query.toLowerCase().split(/\s+/);
+    const words = query.toLowerCase().split(/\s+/).filter(Boolean);
     const has = (one) => words.every((word) => `${one.title} ${one.snippet} ${one.project}`.toLowerCase().includes(word));
     const matching = kept.filter(has);
     put(
       results,
       h("p.quiet", { role: "status" }, `${matching.length} of ${kept.length}, newest first`),
-      h("div.rows", matching.slice(0, most).map((one) => hitRow(one, query))),
+      h("div.rows", matching.slice(0, most).map((one) => hitRow(one, { matched: words }))),
       matching.length > most && h("button.more", { onclick: () => list(query, Infinity) }, "Show all"),
     );
   }
-  list("");
-  const oninput = (event) => list(event.target.value);
-  const box = h("input", { type: "search", "aria-label": "Filter", placeholder: "Filter", oninput });
+  function oninput() {
+    history.replaceState(null, "", link("facts", { q: box.value }));
+    list(box.value);
+  }
+  const onkeydown = ({ key, isComposing }) => key === "Enter" && !isComposing && results.querySelector("a.row")?.click();
+  const box = h("input", { type: "search", value: q, "aria-label": "Filter", placeholder: "Filter", oninput, onkeydown });
+  list(q);
   return [h("h1", "Facts and notes"), box, results];
 }
 
-export async function open({ id, offset = 0 }, overview) {
+export async function open({ id, offset = 0 }) {
   const one = await read("get", { id, offset });
-  // A bare key is ambiguous to resolve and forget where a global fact has it too.
-  if (one.kind === "fact" && one.global) return fact({ ...one, id: `${id}@${(await overview).project}` });
   if (one.kind === "fact") return fact(one);
   if (one.message) return note(one);
   const page = (offset, text) => h("a.more", { href: link("open", { id, offset }) }, text);
   return [
-    h("h1", one.title ?? one.id),
+    h("h1", one.title ?? one.path ?? one.id),
     meta(tag(one.kind), one.status && tag(one.status, "warn"), one.id),
     one.offset > 0 && page(0, "From the start"),
     h("div.card", prose(one.text ?? "")),
@@ -48,6 +51,9 @@ export function named({ id, scope }) {
   return { key, where, full: project.length || scope !== "global" ? id : `${id}@global` };
 }
 
+const value = ({ value, superseded }) =>
+  h(value.length > LONG_VALUE ? "p.value.long" : "p.value", superseded ? [h("s", value), " ", tag("superseded")] : value);
+
 function evidence({ message: [before, quote, after], said_at, at, harness, via, source }) {
   const mark = h("mark", quote);
   const whole = h("blockquote", before, quote && mark, after);
@@ -57,8 +63,6 @@ function evidence({ message: [before, quote, after], said_at, at, harness, via, 
 
 // The values that stand, side by side, each with its latest claim.
 export function sides(fact) {
-  const standing = fact.claims.filter((claim) => !claim.superseded);
-  const latest = new Map(standing.map((claim) => [claim.value.toLowerCase(), claim]));
   const { key, full } = named(fact);
   const side = (claim) => {
     async function choose() {
@@ -67,9 +71,10 @@ export function sides(fact) {
       await order("resolve", { id: full, value: claim.value });
       changed(`${key} is ${claim.value}.`);
     }
-    return h("div.side", h("p.value", claim.value), evidence(claim), action(`Keep ${claim.value}`, choose, "primary"));
+    const label = claim.value.length > LONG_VALUE ? "Keep this one" : `Keep ${claim.value}`;
+    return h("div.side", value(claim), evidence(claim), action(label, choose, "primary"));
   };
-  return h("div.sides", [...latest.values()].map(side));
+  return h("div.sides", fact.sides.map(side));
 }
 
 function fact(one) {
@@ -78,9 +83,9 @@ function fact(one) {
   const claim = (claim) =>
     h(
       "article.card",
-      h("p.value", claim.superseded ? [h("s", claim.value), " ", tag("superseded")] : claim.value),
+      value(claim),
       evidence(claim),
-      claim.description && h("p.quiet", `In the model's wording: ${claim.description}`),
+      claim.description && claim.description !== claim.quote && h("p.quiet", `In the model's wording: ${claim.description}`),
     );
   return [
     h("div.heading", h("h1", key), forgetButton(full, "#facts")),
@@ -95,7 +100,7 @@ function fact(one) {
 function note(one) {
   return [
     h("div.heading", h("h1", one.title || one.id), forgetButton(one.id, "#facts")),
-    meta(tag(one.kind, "good"), one.scope, one.id),
+    meta(tag(one.kind, "good"), one.scope, one.id, one.title && one.via !== "confirmed" && "titled by the model"),
     h("h2", "Source message"),
     h("div.card", evidence(one)),
     h("h2", one.via === "confirmed" ? "In agent-si's wording" : "In the model's wording"),

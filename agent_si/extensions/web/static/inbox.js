@@ -8,22 +8,26 @@ export async function inbox() {
   const others = read("awaiting").then(({ items, undoable, problems }) => [
     problems.map(notice),
     !items.length && !disputes.length && empty("Nothing awaits your decision."),
-    items.map(openItem),
+    items.length > 0 && [h("h2", "From extensions"), items.map(openItem)],
     undoable.length > 0 && [h("h2", "Done, and yours to undo"), undoable.map(doneItem)],
   ]);
-  return [h("h1", "Inbox"), disputes.map(dispute), later("Asking the extensions…", others)];
+  return [h("h1", "Inbox"), disputes.length > 0 && h("h2", "Disputed facts"), disputes.map(dispute), later("Asking the extensions…", others)];
 }
+
+const card = (heading, buttons, ...body) =>
+  h("article.card", { tabindex: -1 }, h("div.heading", h("div", heading), buttons), body);
 
 function dispute(fact) {
   const { key, where } = named(fact);
   const title = h("h3", h("a", { href: link("open", { id: fact.id }) }, key));
-  return h("article.card", h("div.heading", title, forgetButton(fact.id)), meta(tag("disputed", "warn"), where), sides(fact));
+  return card([title, meta(tag("disputed", "warn"), where)], forgetButton(fact.id), sides(fact));
 }
 
-function choiceButton({ extension, id, text }, choice) {
+function choiceButton({ extension, id, text, sides }, choice) {
+  const wording = h("textarea", { required: true, rows: 3, autofocus: true });
   async function decide() {
-    const wording = h("textarea", { required: true, rows: 3, autofocus: true });
-    const body = [h("p", text), choice.asks && h("label", choice.asks, wording)];
+    const about = choice.side === null ? h("p", text) : h("blockquote", sides[choice.side].text);
+    const body = [about, choice.asks && h("label.asks", choice.asks, wording)];
     if (!(await confirmed(`${choice.label}?`, body, "Confirm"))) return;
     changed((await order("decide", { extension, id, choice: choice.value, wording: wording.value })).outcome);
   }
@@ -41,10 +45,9 @@ function openItem(item) {
     const source = id && h("a", { href: link(page, { id, offset }) }, "Open");
     return h("div.side", h("blockquote", text), meta(about, source), buttons(item, number));
   };
-  return h(
-    "article.card",
-    h("h3", item.title || item.text),
-    meta(tag(item.extension, "warn"), item.at && when(item.at)),
+  return card(
+    [h("h3", item.title || item.text), meta(tag(item.extension, "warn"), item.at && when(item.at))],
+    null,
     h("div.sides", item.sides.map(side)),
     item.choices.length ? h("p.choices", buttons(item, null)) : code(item.command),
   );
@@ -56,10 +59,9 @@ function doneItem(item) {
   const diff = () => read("diff", { extension: item.extension, id: item.id });
   const lines = ({ diff }) => code(diff.trimEnd().split("\n").map(line));
   const ontoggle = ({ target }) => put(place, target.open && later("Reading…", diff().then(lines)));
-  return h(
-    "article.card",
-    h("div.heading", h("h3", item.text), buttons(item, null)),
-    meta(tag(item.extension), when(item.at, "short"), item.id),
+  return card(
+    [h("h3", item.text), meta(tag(item.extension), when(item.at, "short"), item.id)],
+    buttons(item, null),
     h("details", { ontoggle }, h("summary", "What it changed"), place),
   );
 }

@@ -1,107 +1,85 @@
-// Search as you type, and the conversation that a hit opens.
-import { forgetButton, read, toast } from "./asking.js";
-import { code, counted, empty, h, hitRow, link, marked, meta, notice, notices, prose, put } from "./dom.js";
-import { shortName, tag, when } from "./dom.js";
+// Search as you type.
+import { read } from "./asking.js";
+import { counted, empty, h, hitRow, link, notice, notices, put, shortName } from "./dom.js";
 
-const SIDES = { truth: "Facts and notes", history: "Conversations" };
+const SIDES = { truth: "Facts and notes", history: "Conversations", vault: "Vault" };
 const HARNESSES = { claude: "Claude Code", codex: "Codex", grok: "Grok", session: "Other" };
 const PAUSE = 60;
 
-export async function search(given, overview) {
-  const { sides, projects } = await overview;
-  const select = (name, label, options) => {
-    const option = ([value, text]) => h("option", { value, selected: value === given[name] }, text);
-    return h("label", label, h("select", { name }, [["", "All"], ...options].map(option)));
-  };
-  const date = (name, label) => h("label", label, h("input", { type: "date", name, value: given[name] }));
-  const twins = (name) => projects.filter((other) => shortName(other) === shortName(name)).length > 1;
-  const box = { type: "search", name: "q", value: given.q, autocomplete: "off", "data-start": "" };
+export async function search(given) {
+  const select = (name, label) => h("label", label, h("select", { name }, given[name] && h("option", given[name])));
+  const date = (name, label) => h("label", label, h("input", { type: "date", name, value: given[name], max: "9999-12-31" }));
+  const box = { type: "search", name: "q", value: given.q, autocomplete: "off", spellcheck: "false", "data-start": "" };
   const form = h(
     "form",
     { role: "search", onsubmit: (event) => event.preventDefault() },
     h("input", { ...box, "aria-label": "Search", placeholder: "Search facts, notes and past conversations" }),
     h(
       "div.filters",
-      select("side", "Side", sides.map((side) => [side, SIDES[side] ?? side])),
-      select("harness", "Harness", Object.entries(HARNESSES)),
-      select("project", "Project", projects.map((name) => [name, twins(name) ? name : shortName(name)])),
-      date("since", "From"),
-      date("until", "To"),
+      [select("side", "Side"), select("harness", "Harness"), select("project", "Project")],
+      [date("since", "Since"), date("until", "Until")],
     ),
   );
   const results = h("div.results");
+  const rows = () => [...results.querySelectorAll("a.row")];
   const parameters = () => Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
   let timer;
   let latest;
 
+  // False if a later search has overtaken this one.
   async function update() {
     const mine = (latest = found(parameters(), () => results.isConnected && mine === latest && update()));
     const content = await mine;
-    if (mine === latest) put(results, content);
+    if (mine !== latest) return false;
+    const focused = rows().indexOf(document.activeElement);
+    put(results, content);
+    rows()[focused]?.focus({ preventScroll: true });
+    return true;
   }
 
   form.oninput = () => {
     history.replaceState(null, "", link("search", parameters()));
+    latest = null;
     clearTimeout(timer);
     timer = setTimeout(update, PAUSE);
   };
-  form.elements.q.addEventListener("keydown", async ({ key }) => {
-    if (key !== "Enter") return;
+  form.elements.q.addEventListener("keydown", async ({ key, isComposing }) => {
+    if (key !== "Enter" || isComposing) return;
     clearTimeout(timer);
-    await update();
-    results.querySelector("a.row")?.click();
+    if ((await update()) && results.isConnected) rows()[0]?.click();
   });
+  offerFilters(form.elements);
   await update();
   return [form, results];
 }
 
-async function found(parameters, again) {
+// The box does not wait for these, or the first keys would be lost.
+async function offerFilters({ side, harness, project }) {
+  function offer(select, values, label) {
+    const chosen = select.value;
+    const option = (value) => h("option", { value, selected: value === chosen }, value ? label(value) || value : "All");
+    put(select, [...new Set(["", ...values, chosen])].map(option));
+  }
+  offer(harness, Object.keys(HARNESSES), (name) => HARNESSES[name]);
+  const { sides = [], projects = [] } = await read("filters").catch(() => ({}));
+  const twins = (name) => projects.filter((other) => shortName(other) === shortName(name)).length > 1;
+  const label = (name) => (twins(name) ? name : shortName(name));
+  offer(side, sides, (name) => SIDES[name]);
+  offer(project, projects.toSorted((a, b) => label(a).localeCompare(label(b))), label);
+}
+
+async function found({ since, until, ...parameters }, again) {
   if (!parameters.q?.trim()) return empty('Type a few words, a file name or a "quoted phrase".');
+  // Hits show their dates in the local zone, so the filter must count days in it too.
+  const moment = (day, time) => (day ? new Date(`${day}T${time}`).toISOString() : "");
   try {
-    const answer = await read("search", parameters);
+    const answer = await read("search", { ...parameters, since: moment(since, "00:00"), until: moment(until, "23:59:59.999") });
     if (answer.indexing) setTimeout(again, 1500);
-    const { hits } = answer;
-    const summary = h("p.quiet", { role: "status" }, hits.length ? counted(hits.length, "best hit") : "Nothing found.");
-    return [notices(answer), summary, h("div.rows", hits.map((hit) => hitRow(hit, parameters.q)))];
+    const { hits, completed } = answer;
+    const taken = completed ? `, taking “${parameters.q.split(/\s/).pop()}” as the start of a word` : "";
+    const summary = h("p.quiet", { role: "status" }, hits.length ? counted(hits.length, "best hit") + taken : "Nothing found.");
+    return [notices(answer), summary, h("div.rows", hits.map((hit) => hitRow(hit, answer)))];
   } catch (error) {
     return notice(error.message);
   }
-}
-
-export async function conversation({ id, offset = 0, q }) {
-  const first = await read("conversation", { id, offset });
-
-  function message({ offset, at, who, author, kind, text }) {
-    const start = offset === first.offset ? "" : null;
-    return h(
-      `article.message.${author === "person" ? "person" : "other"}`,
-      { tabindex: -1, "data-start": start, "data-offset": offset },
-      meta(h("strong", who), when(at, "short")),
-      ["call", "error", "shell"].includes(kind) ? code(marked(text, q)) : prose(text, q),
-    );
-  }
-
-  // Stretches overlap, so each adds only what lies beyond `edge`.
-  function more(direction, stretch) {
-    if (stretch[direction] === null) return [];
-    const up = direction === "earlier";
-    const edge = stretch.messages.at(up ? 0 : -1).offset;
-    async function load() {
-      const next = await read("conversation", { id, offset: stretch[direction] });
-      const added = next.messages.filter((one) => (up ? one.offset < edge : one.offset > edge)).map(message);
-      button.replaceWith(...(up ? [...more(direction, next), ...added] : [...added, ...more(direction, next)]));
-      added.at(up ? -1 : 0)?.focus();
-    }
-    const onclick = () => load().catch((error) => toast(error.message));
-    const button = h("button.more", { onclick }, `Show ${direction} messages`);
-    return [button];
-  }
-
-  return [
-    h("div.heading", h("h1", first.title), forgetButton(id, "#search")),
-    meta(tag(first.harness), first.project, id),
-    more("earlier", first),
-    first.messages.map(message),
-    more("later", first),
-  ];
 }

@@ -47,9 +47,8 @@ class Generic(Reader):
             names = (record.get("session_id"), record.get("sessionId"), dig(record, "document", "conversation"))
             self.chain = digest(self._path.name, first_string(*names, record.get("id")), str(self._time), *texts)
             folder = first_string(record.get("cwd"), dig(record, "document", "cwd"))
-            self.session = Session(
-                "session", digest(self.chain, self._path.parent.name, folder), folder, started=self.now()
-            )
+            conversation = digest(self.chain, self._path.parent.name, folder)
+            self.session = Session("session", conversation, folder, started=self.now())
         if record.get("isMeta") or record.get("isCompactSummary"):
             self.add(Author.HARNESS, "\n".join(texts))
         elif role in _PEOPLE:

@@ -1,4 +1,5 @@
 import itertools
+import json
 import shutil
 import time
 
@@ -133,3 +134,11 @@ def test_a_time_limit_holds_within_one_long_transcript(cell, note, monkeypatch):
     monkeypatch.setattr(time, "monotonic", itertools.count(time.monotonic()).__next__)
     assert "1 transcript not read" in traps.counted([trap], seconds=10)[0]["warnings"][0]
     assert traps.counted([trap])[0]["encounters"] == 20
+
+
+@pytest.mark.parametrize(("field", "edited"), [("within", None), ("review", "01/03/2027"), ("remarks", "mine")])
+def test_a_trap_that_was_edited_wrongly_names_its_field(cell, note, field, edited):
+    run("traps", "add", note, "--condition", "failed", "--remedy", "^Read ")
+    [trap] = json.loads((path := cell.brain.folder / "traps.json").read_bytes())
+    path.write_text(json.dumps([trap | {field: edited}]), encoding="utf-8")
+    assert field in run("traps", ok=False).stderr.partition("is damaged")[2]

@@ -69,7 +69,7 @@ def add(
 
     A tool call reads as its name and its command or path, such as `Bash uv sync`, then its arguments as JSON.
     """
-    kept, day = _traps(audit), review.date().isoformat() if review else None
+    kept, day = _traps(audit), review.date() if review else None
     trap = kept.draft(well_formed(note), well_formed(condition), well_formed(remedy), within, day)
     [answer] = _counted(audit, [trap])
     warn(answer["warnings"])

@@ -1,8 +1,10 @@
 """Traps: keeping them, and counting their encounters and stumbles over all of history."""
 
+import codecs
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -29,7 +31,7 @@ class Trap(NamedTuple):
     condition: str
     remedy: str
     within: int
-    review: str | None
+    review: date | None
 
 
 class Traps:
@@ -46,7 +48,7 @@ class Traps:
             return found
         raise Refused(f"there is no trap {clip(id, 80)}. `agent-si traps` lists them")
 
-    def draft(self, note: str, condition: str, remedy: str, within: int, review: str | None) -> Trap:
+    def draft(self, note: str, condition: str, remedy: str, within: int, review: date | None) -> Trap:
         if not self._brain.note(note):
             near = did_you_mean(note, (one.id for one in self._brain.all_notes()))
             raise Refused(f"there is no note {clip(note, 80)}.{near} Pass the rec- id that search or remember showed")
@@ -67,7 +69,7 @@ class Traps:
                 self.remove(gone)
 
     def due(self) -> list[Trap]:
-        return [trap for trap in self.all() if trap.review and trap.review <= time.strftime("%Y-%m-%d")]
+        return [trap for trap in self.all() if trap.review and trap.review <= date.today()]
 
     def reviews(self) -> Iterator[str]:
         for one in self.counted(self.due(), seconds=REVIEW_SECONDS):
@@ -124,6 +126,7 @@ class Traps:
         events = sorted(once.values(), key=lambda event: event["at"])
         return {
             **trap._asdict(),
+            "review": trap.review and trap.review.isoformat(),
             "title": clip(one_line(note.title or note.fact), 80),
             "kept": kept,
             **_counts(events),
@@ -133,10 +136,17 @@ class Traps:
         }
 
     def _stored(self) -> list[Trap]:
+        if not (written := files.content(self._path).removeprefix(codecs.BOM_UTF8).strip()):
+            return []
+        from pydantic import TypeAdapter, ValidationError
+
+        from agent_si.arguments import explain
+
         try:
-            return [Trap(**row) for row in orjson.loads(files.content(self._path).decode("utf-8-sig") or "[]")]
-        except (ValueError, TypeError) as error:
-            raise StorageError(f"{self._path} is damaged: {error}. Mend it, or delete it") from error
+            return TypeAdapter(list[Trap]).validate_json(written)
+        except ValidationError as error:
+            cause = explain(error, Trap._fields)
+            raise StorageError(f"{self._path} is damaged: {cause}. Mend it, or delete it") from error
 
     def _edit(self, change: Callable[[list[Trap]], list[Trap]]) -> None:
         with files.locked(self._audit.data / "traps.lock", wait=10):

@@ -1,0 +1,80 @@
+"""Every built-in extension on at once."""
+
+import json
+import shutil
+
+import click
+import pytest
+from semantic.conftest import make_model  # noqa: F401
+from support import Transcript, configure, run, run_json, tell
+
+from agent_si import loading, settings
+from agent_si.fronts import hook
+from agent_si.fronts.cli import COMMANDS, commands
+
+WORDS = {"fact": "quokka", "note": "narwhal", "session": "axolotl", "project": "pangolin"}
+NO_CHANGE = """status search get doctor demo serve hook completion nodecode list scan trace verdicts related trends
+graph contested log"""
+
+
+@pytest.fixture
+def everything(cell, home, make_model):  # noqa: F811
+    (home / "notes").mkdir()
+    run("semantic", "enable", str(make_model()))
+    settings.turn_on(cell.folders, "vault", folder=str(home / "notes"))
+    for name in loading.BUILT_IN:
+        settings.turn_on(cell.folders, name)
+
+
+def places(home, word):
+    """Wherever it is in the home folder, in a file or in a name, outside the harness's transcripts."""
+    paths = [path for path in home.rglob("*") if ".claude" not in path.parts]
+    return {p.name for p in paths if word in p.name or (p.is_file() and word.encode() in p.read_bytes().lower())}
+
+
+@pytest.mark.parametrize("on", [True, False], ids=["on", "only the audit on"])
+def test_forgetting_reaches_the_files_of_every_extension(everything, cell, home, on):
+    said = "the release train is called quokka now"
+    Transcript().person(said)
+    tell(cell, said, key="train.name", value="quokka")
+    note = tell(cell, "always restart narwhal before a deploy")["record_id"]
+    Transcript().person("use pnpm everywhere", at="2026-03-01T09:00:00Z")
+    Transcript().person("we are on bun now for axolotl", at="2026-06-01T09:00:00Z")
+    Transcript(home / "blog").person("We always use the pangolin theme on port 8080.")
+    tell(cell.at(home / "blog"), "the pangolin theme needs a dark logo")
+    cell.index()
+    [pair] = run_json("garden", "scan")["candidates"]
+    run("garden", "review", pair["id"], "accurate")
+    run("traps", "add", note, "--condition", "narwhal is stale", "--remedy", "restart narwhal")
+    run("vault", "export")
+    for word in WORDS.values():
+        cell.get(cell.search(word, progress=lambda *_: None)["hits"][0]["id"])
+        for harness in ("claude", "grok"):
+            event = {"hook_event_name": "UserPromptSubmit", "session_id": word, "prompt": f"what about {word}?"}
+            hook.respond(cell, harness, event)
+    for command in ("semantic embed", "related quokka", "trends", "desk --ack", "garden trace axolotl"):
+        run(*command.split())
+    shutil.rmtree(home / "notes" / "Brain")  # the notes are the person's, so they delete those
+    assert all(len(places(home, word)) >= 4 for word in WORDS.values())
+
+    turned_on = cell.folders.config.read_text(encoding="utf-8")
+    configure(cell, turned_on if on else 'extensions = ["audit"]')
+    targets = {"fact": "train.name", "note": note, "session": pair["later"]["id"], "project": "--project=blog"}
+    for kind, target in targets.items():
+        run("forget", target, "--also", "--yes")
+        assert not places(home, WORDS[kind]), kind
+    configure(cell, turned_on)
+    assert not run_json("index")["problems"]
+    assert "pnpm" in json.dumps(run_json("pnpm")["hits"])
+    assert not any(places(home, word) for word in WORDS.values())
+
+
+def test_every_command_that_changes_something_accepts_yes(everything, cell):
+    def leaves(command):
+        return [*command.commands.values()] if isinstance(command, click.Group) else [command]
+
+    core = [commands.get_command(None, name) for name in COMMANDS]
+    added = cell.memory.extensions.collect(lambda extension: extension.commands())
+    found = [leaf for command in core + added for leaf in leaves(command)]
+    without = {leaf.name for leaf in found if not any("--yes" in option.opts for option in leaf.params)}
+    assert without == set(NO_CHANGE.split())

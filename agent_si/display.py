@@ -78,7 +78,8 @@ def remembered(answer: Answer) -> str:
 
 
 def resolved(answer: Answer) -> str:
-    return f"{answer['key']} is {answer['value']}. {' and '.join(answer['superseded'])} stays in its history."
+    lost, stay = " and ".join(answer["superseded"]), "stay" if answer["superseded"][1:] else "stays"
+    return f"{answer['key']} is {answer['value']}. {lost} {stay} in its history."
 
 
 def forgotten(answer: Answer) -> str:

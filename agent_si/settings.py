@@ -39,7 +39,7 @@ Tables = dict[str, dict[str, Any]]
 def load(folders: Folders, overrides: dict[str, Any]) -> tuple[Settings, Tables]:
     """The settings, and each extension's table."""
     try:
-        written = folders.config.read_text(encoding="utf-8-sig")
+        written = folders.config.read_bytes().decode("utf-8-sig")
     except FileNotFoundError:
         written = ""
     except (OSError, UnicodeError) as error:

@@ -1,9 +1,12 @@
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 from support import PROGRAM, Transcript, configure, run, run_json, tell
+
+from agent_si.fronts.cli import common
 
 PORT = ("--key", "staging.db.port", "--value")
 
@@ -15,6 +18,36 @@ def test_remember_dispute_resolve_and_read_it_back():
     run("resolve", "staging.db.port", "6543", "--yes")
     assert "5432 (superseded)" in run("get", "staging.db.port").stdout
     assert run_json("staging", "port")["hits"][0]["title"] == "staging.db.port = 6543"
+
+
+def test_a_mistyped_command_or_an_extension_that_is_off_says_what_to_type():
+    assert "Did you mean `agent-si status`" in run("statsu").stderr
+    assert not run("search", "statsu").stderr and not run("zebra").stderr
+    assert "`agent-si garden enable`" in run("garden", ok=False).stderr
+    assert "`agent-si vault init FOLDER`" in run("vault", ok=False).stderr
+    assert "semantic" in (listed := run("--help").stdout) and "..." not in listed
+
+
+def test_an_empty_argument_stands_for_no_folder_and_no_run(home):
+    (notes := home / "notes").mkdir()
+    (home / "shop" / "plan.md").write_text("The kiln is fired on Mondays.", encoding="utf-8")
+    run("vault", "init", str(notes))
+    run("vault", "ingest", "plan.md")
+    for verb in ("init", "ingest", "revert"):
+        assert "is empty" in run("vault", verb, "", ok=False).stderr
+
+
+def test_counting_topics_has_a_bar_of_its_own(cell, monkeypatch, capsys):
+    monkeypatch.setattr(common, "QUIET_SECONDS", 0)
+    configure(cell, 'extensions = ["associations"]')
+    Transcript().person("we chose zebras for the logo")
+    with common.progress_bar() as progress:
+        cell.index(progress=progress)
+    labels = re.findall(r"\r([A-Za-z ]+):", capsys.readouterr().err)
+    assert list(dict.fromkeys(labels)) == [
+        "Indexing",
+        "Counting topics",
+    ]
 
 
 def test_a_flag_can_be_searched_for_but_a_mistyped_option_is_named():
@@ -52,6 +85,7 @@ def test_bad_input_names_the_cause_and_stores_nothing(cell, arguments, cause):
         ("prefetch_hit = 2", "Did you mean prefetch_hits"),
         ("session_roots = 'one'", "session_roots should be a list"),
         ("recall = \n", "line 1"),
+        ("recall = true\rprefetch_hits = 2\r", "not valid TOML"),
         ("[vault]\nrecall = false", "Move it above"),
     ],
 )

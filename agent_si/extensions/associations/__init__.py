@@ -38,8 +38,10 @@ class Associations(Extension):
         return COMMANDS
 
     def prepare(self, progress: "Progress") -> None:
-        from agent_si.extensions.associations.counting import count
+        from agent_si.extensions.associations.counting import STAGE, count
+        from agent_si.fronts.cli.common import next_stage
 
+        next_stage(progress, STAGE)
         count(self, progress)
 
     def reports(self, cell: "Cell") -> Iterable[tuple[str, "Answer"]]:

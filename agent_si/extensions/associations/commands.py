@@ -28,7 +28,7 @@ limit_option = click.option(
 @json_option
 @click.pass_obj
 def related(extension: "Associations", start: tuple[str, ...], depth: int, limit: int, as_json: bool) -> None:
-    """Follow linked topics to facts, notes and sessions that share no word with yours."""
+    """Follow linked topics to what shares no word with yours."""
     from agent_si.extensions.associations.related import related
 
     if not 0 < len(query := well_formed(" ".join(start)).strip()) <= LONGEST_START:
@@ -41,7 +41,7 @@ def related(extension: "Associations", start: tuple[str, ...], depth: int, limit
 @json_option
 @click.pass_obj
 def trends(extension: "Associations", limit: int, as_json: bool) -> None:
-    """Show topics that rise, fade, return or bridge projects, and episodes of work."""
+    """Show which topics are moving, and episodes of work."""
     from agent_si.extensions.associations.trends import trends
 
     show(trends(_network(extension), extension.usage.queries(), limit), as_json, display.trends)
@@ -54,7 +54,7 @@ def trends(extension: "Associations", limit: int, as_json: bool) -> None:
 @json_option
 @click.pass_obj
 def desk(extension: "Associations", ack: bool, limit: int, yes: bool, as_json: bool) -> None:
-    """Show what changed since the last --ack, and what needs a decision."""
+    """Show what changed, and what needs a decision."""
     from agent_si.extensions.associations.desk import desk
 
     show(desk(extension, open_cell(), _units(extension), limit, ack), as_json, display.desk)
@@ -97,12 +97,12 @@ def _network(extension: "Associations") -> "Network":
 
 
 def _units(extension: "Associations") -> list["Unit"]:
-    from agent_si.extensions.associations.counting import count
+    from agent_si.extensions.associations.counting import STAGE, count
 
     if not extension.memory.catalog.is_current():
         with progress_bar() as progress:
             extension.memory.catalog.catch_up(INDEX_WAIT, progress=progress)
-    with progress_bar("Counting topics") as progress:
+    with progress_bar(STAGE) as progress:
         return count(extension, progress).units
 
 

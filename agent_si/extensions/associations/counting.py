@@ -24,6 +24,7 @@ from agent_si.search.model import Match
 from agent_si.search.shelf import Shelf
 from agent_si.text import clip, digest, normalise, one_line
 
+STAGE = "Counting topics"
 FORMAT = 1
 """Raised when the same text gives other tags."""
 NOWHERE = Project("", "")

@@ -9,7 +9,7 @@ import click
 from agent_si.cell import Answer
 from agent_si.errors import Refused
 from agent_si.extensions.audit import folders
-from agent_si.fronts.cli.common import confirm, enable_command, json_option, open_cell, show, yes_option
+from agent_si.fronts.cli.common import confirm, enable_command, json_option, open_cell, refuse_empty, show, yes_option
 from agent_si.text import counted, printable, well_formed
 
 if TYPE_CHECKING:
@@ -21,8 +21,7 @@ folder_argument = click.argument("folder", required=False, type=click.Path(path_
 
 class _Checking(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if "" in args and not ctx.resilient_parsing:  # an unset variable must not stand for every folder
-            raise Refused("an argument is empty. Name the folder, or leave it out to check them all")
+        refuse_empty(ctx, args)
         verbs = [arg for arg in args if arg != "--json"][:1]
         verb = verbs[0] if verbs and verbs[0] in self.commands else ""
         return super().parse_args(ctx, [verb or "check", *(arg for arg in args if arg != verb)])

@@ -9,7 +9,7 @@ import click
 from agent_si import settings
 from agent_si.cell import Answer
 from agent_si.errors import Refused
-from agent_si.fronts.cli.common import json_option, open_cell, progress_bar, show, yes_option
+from agent_si.fronts.cli.common import json_option, open_cell, progress_bar, refuse_empty, show, yes_option
 from agent_si.text import counted, printable
 
 if TYPE_CHECKING:
@@ -18,7 +18,13 @@ if TYPE_CHECKING:
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
 
 
-@click.group()
+class _Vault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        refuse_empty(ctx, args)
+        return super().parse_args(ctx, args)
+
+
+@click.group(cls=_Vault)
 def vault() -> None:
     """Search a folder of Markdown notes, and file claims into it. `init` turns it on."""
 
@@ -54,7 +60,7 @@ def init(folder: Path, git: bool, yes: bool, as_json: bool) -> None:
 @json_option
 @click.pass_obj
 def ingest(vault: "Vault", paths: tuple[Path, ...], seen: str, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Keep documents as sources, and file their sentences by their headings."""
+    """Keep documents as sources, and file their sentences."""
     from agent_si.extensions.vault import filing
     from agent_si.harnesses.callers import agent_at_the_shell
 
@@ -138,7 +144,7 @@ def contested(vault: "Vault", as_json: bool) -> None:
 @json_option
 @click.pass_obj
 def resolve(vault: "Vault", contest: str, claim: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Close CONTEST (its id or key) in favour of CLAIM (its id, its value or some of its words)."""
+    """Close CONTEST in favour of CLAIM. Name the first by id or key, and the second by id, value or some words."""
     from agent_si.extensions.vault import contests
     from agent_si.extensions.vault.run import started
     from agent_si.harnesses.orders import require_person

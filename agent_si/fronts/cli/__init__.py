@@ -75,8 +75,9 @@ def _added_commands() -> dict[str, click.Command]:
 def _commands_while_off(word: str, verb: str) -> dict[str | None, click.Command]:
     """`NAME init` and `NAME enable` turn an extension on. Its other commands must not pass for a search."""
     memory, starts, name = Cell().memory, verb in ("init", "enable"), loading.OWNERS.get(word, word)
+    searching = f" `agent-si search {word}` searches for the word"
     if problem := memory.extensions.problem(name):
-        raise Refused(f"the extension {name} is skipped: {problem}. `agent-si search {word}` searches for the word")
+        raise Refused(f"the extension {name} is skipped: {problem}.{searching}")
     if not starts and name not in loading.BUILT_IN:
         return {}
     is_word = verb.isalnum() and not os.path.isdir(verb)
@@ -91,13 +92,17 @@ def _commands_while_off(word: str, verb: str) -> dict[str | None, click.Command]
     if starts or verb in ("--help", "-h"):
         return added
     runs_alone = word in added and getattr(added[word], "invoke_without_command", True)
-    if verb in getattr(added.get(word), "commands", {}) or (runs_alone and not is_word):
-        raise Refused(f"the extension {name} is off. `agent-si {name} --help` shows how to turn it on")
+    if not verb or verb in getattr(added.get(word), "commands", {}) or (runs_alone and not is_word):
+        start = "init FOLDER" if "init" in getattr(added.get(name), "commands", {}) else "enable"
+        raise Refused(f"the extension {name} is off. `agent-si {name} {start}` turns it on.{searching}")
     return {}
 
 
 @click.group(
-    cls=Commands, subcommand_metavar="[QUERY | COMMAND]", context_settings={"help_option_names": ["-h", "--help"]}
+    cls=Commands,
+    subcommand_metavar="[QUERY | COMMAND]",
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog=f"Extensions add commands once they are on: {', '.join(loading.BUILT_IN)}. See `agent-si NAME --help`.",
 )
 @click.version_option(package_name="agent-si", message="agent-si %(version)s")
 def commands() -> None:

@@ -3,8 +3,8 @@
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing
 from typing import Any
 
 import click
@@ -50,29 +50,46 @@ def confirm(question: str) -> bool:
     return click.confirm(question, err=True)
 
 
-@contextmanager
-def progress_bar(what: str = "Indexing", unit: str = "") -> Iterator[Progress]:
-    """On stderr, and only once the work has turned out to be long."""
-    started = time.monotonic()
-    bars: list[Any] = []
+class _Bar:
+    def __init__(self, what: str, unit: str) -> None:
+        self.what, self._unit, self._started = what, unit, time.monotonic()
+        self._shown: Any = None
 
-    def advance(done: int, total: int) -> None:
-        if time.monotonic() - started < QUIET_SECONDS:
+    def __call__(self, done: int, total: int) -> None:
+        if time.monotonic() - self._started < QUIET_SECONDS:
             return
-        if not bars or bars[-1].total != total:
+        if self._shown is None or self._shown.total != total:
             from tqdm import tqdm
 
-            for bar in bars:
-                bar.close()
+            self.close()
             interval = 0.1 if sys.stderr.isatty() else 5
-            bars.append(tqdm(desc=what, total=total, initial=done, unit=unit, unit_scale=True, mininterval=interval))
-        bars[-1].update(done - bars[-1].n)
+            self._shown = tqdm(
+                desc=self.what, total=total, initial=done, unit=self._unit, unit_scale=True, mininterval=interval
+            )
+        self._shown.update(done - self._shown.n)
 
-    try:
-        yield advance
-    finally:
-        for bar in bars:
-            bar.close()
+    def close(self) -> None:
+        if self._shown is not None:
+            self._shown.close()
+        self._shown = None
+
+
+def progress_bar(what: str = "Indexing", unit: str = "") -> AbstractContextManager[Progress]:
+    """On stderr, and only once the work has turned out to be long."""
+    return closing(_Bar(what, unit))
+
+
+def next_stage(progress: Progress, what: str) -> None:
+    """If `progress` draws a bar, what it is told from now on goes to a new one of this name."""
+    if isinstance(progress, _Bar):
+        progress.close()
+        progress.what = what
+
+
+def refuse_empty(ctx: click.Context, args: list[str]) -> None:
+    """For commands where an unset shell variable would stand for this folder, every folder or the latest run."""
+    if "" in args and not ctx.resilient_parsing:
+        raise Refused("an argument is empty. Fill it in, or leave it out")
 
 
 def _printable(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from typing import cast
 
 import click
 
@@ -40,6 +41,8 @@ def search(query: tuple[str, ...], side: str, limit: int, as_json: bool, **filte
         answer = open_cell().search(" ".join(query), limit, side, progress=progress, quiet=False, **filters)
     mark = partial(_highlighted, query=answer["query"]) if sys.stdout.isatty() else str
     show(answer, as_json, partial(display.search, mark=mark, strong=partial(click.style, bold=True)))
+    if len(query) == 1 and not answer["hits"] and sys.argv[1:2] != ["search"]:
+        _suggest_command(query[0])
 
 
 @click.command()
@@ -73,6 +76,16 @@ def _refuse_mistyped_option(query: tuple[str, ...]) -> None:
 
             if near := [name for name in options if DamerauLevenshtein.distance(name, word.partition("=")[0]) <= 1]:
                 raise click.NoSuchOption(word, possibilities=near)
+
+
+def _suggest_command(word: str) -> None:
+    """A mistyped command passes for a search."""
+    from rapidfuzz.distance import DamerauLevenshtein
+
+    root = click.get_current_context().find_root()
+    for name in cast(click.Group, root.command).list_commands(root):
+        if DamerauLevenshtein.distance(name, word.lower()) <= 1:
+            click.echo(f"agent-si: that was a search. Did you mean `agent-si {name}`?", err=True)
 
 
 def _highlighted(text: str, query: str) -> str:

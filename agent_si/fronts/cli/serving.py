@@ -29,7 +29,7 @@ def hook(harness: str) -> None:
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
-    """Print the script for tab completion, as in: eval "$(agent-si completion bash)"."""
+    """Print the script for tab completion. Use it as in: eval "$(agent-si completion bash)"."""
     completer = get_completion_class(shell)
     assert completer is not None
     click.echo(completer(context.find_root().command, {}, "agent-si", "_AGENT_SI_COMPLETE").source())

@@ -31,7 +31,7 @@ _COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
 @click.option("--print-entry", is_flag=True, help="Only print the entry for any other MCP client.")
 @yes_option
 def add(harnesses: tuple[str, ...], dry_run: bool, print_entry: bool, yes: bool) -> None:
-    """Wire agent-si into the named harnesses, or into all that are installed."""
+    """Wire agent-si into the named harnesses, or into all found."""
     entry = json.dumps({"mcpServers": {"agent-si": parts.server()}}, indent=2, ensure_ascii=False)
     wirings = [Wiring(name) for name in dict.fromkeys(harnesses)] or [w for w in map(Wiring, HARNESSES) if w.found]
     if print_entry:
@@ -94,7 +94,7 @@ def remove(harnesses: tuple[str, ...], dry_run: bool, yes: bool) -> None:
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Prove that what is stored can be found, and that each harness's hook really runs."""
+    """Prove that what is stored can be found, and that hooks run."""
     with progress_bar() as progress:
         findings = list(dict.fromkeys(checks.examine(open_cell(), progress)))
     faults = [finding for finding in findings if finding.level == "fault"]

@@ -24,7 +24,7 @@ from agent_si.text import printable
 @yes_option
 @json_option
 def remember(text: tuple[str, ...], yes: bool, as_json: bool, **options: Any) -> None:
-    """Keep TEXT, five or more of your own words, as a note or a fact."""
+    """Keep five or more of your own words as a note or a fact."""
     cell, words = open_cell(), " ".join(text)
     if len(words) > 600:
         raise Refused("TEXT may have at most 600 characters. Keep it as several notes")
@@ -55,7 +55,7 @@ def resolve(key: str, value: tuple[str, ...], yes: bool, as_json: bool) -> None:
 @yes_option
 @json_option
 def forget(id: str, project: str, also: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Remove a fact, a note or a session, by its ID, from all of agent-si's files."""
+    """Remove a fact, a note or a session from all our files. Name it by its ID."""
     cell = open_cell()
     if not dry_run:
         named = [id] if id else ["--project", *[project] * (project != ".")]

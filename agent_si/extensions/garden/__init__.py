@@ -40,9 +40,9 @@ class Garden(Extension):
         return [garden]
 
     def awaiting(self, cell: "Cell") -> Iterable[OpenItem]:
-        from agent_si.extensions.garden.survey import Survey
+        from agent_si.extensions.garden.survey import likeliest
 
-        for one in self.reused("scan", lambda: Survey(self).scan(limit=5))["candidates"]:
+        for one in likeliest(self):
             ends = ", then ".join(f'"{one[end]["quote"]}" ({one[end]["at"][:10]})' for end in ("earlier", "later"))
             yield OpenItem(
                 one["id"],

@@ -15,12 +15,18 @@ CALENDAR = (
     rf"\b{_MONTH},? \d{{4}}|(?:(?<=\bin )|(?<=since )|(?<=last ))(?:{_MONTH}|(?:19|20)\d\d\b)|"
     r"(?:\d{4} ?年 ?)?\d\d? ?月(?: ?\d\d? ?[日号])?|\d{4} ?年"
 )
+_HINT = re.compile(rf"\d|(?:in|since|last) (?:{'|'.join(_NAMES)})")
 _AGO = (
     (r"yesterday|昨天|(\d+) ?(?:days? ago|天前)", 1, 10),
     (r"last week|上周|(\d+) ?(?:weeks? ago|周前)", 7, 10),
     (r"last month|上个月|(\d+) ?(?:months? ago|个月前)", 30.4, 7),
     (r"last year|去年|(\d+) ?(?:years? ago|年前)", 365.25, 4),
 )
+
+
+def may_name_one(text: str) -> bool:
+    """Far quicker than CALENDAR, and true wherever that matches."""
+    return bool(_HINT.search(text))
 
 
 def happened(text: str, written: str) -> str:

@@ -1,6 +1,8 @@
 """The person's own statements, from typed messages and vault paragraphs. Only what changed is read again."""
 
+import os
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,17 +16,20 @@ import orjson
 from agent_si import extending, files, times
 from agent_si.errors import StorageError
 from agent_si.extensions.garden import dates
-from agent_si.extensions.garden.prose import own_sentences
+from agent_si.extensions.garden.prose import own_sentences, without_echoes
 from agent_si.extensions.garden.stances import Sentence, Stance
 from agent_si.history import archive, pages
 from agent_si.memory import Memory
 from agent_si.text import normalise
 from harness_readers.model import Author
 
-FORMAT = 1
+FORMAT = 2
 """Raised when a text gives other stances."""
 _BY_OTHERS = ("source", "url", "author", "agent", "model", "generated", "generated_by", "created_by", "originSessionId")
 """A note with one of these properties is a clipping, or an agent's."""
+_WRITING_TOOL = r"(?i)write|edit|patch|replace"
+REPLIES = 3
+"""A message is searched for text that was copied from so many of the assistant's last messages."""
 
 
 class Place(NamedTuple):
@@ -66,36 +71,47 @@ class Evidence(NamedTuple):
     """How many sessions and notes had to be read."""
 
 
-Reader = Callable[[], Iterator[tuple[Place, str]]]
+class Reading(NamedTuple):
+    texts: list[tuple[Place, str]]
+    """What the person wrote."""
+    agents_notes: list[str]
+    """The Markdown files that the agent wrote or edited."""
 
 
 def gather(garden: extending.Extension, progress: Callable[[int, int], None]) -> Evidence:
     memory, path = garden.memory, garden.cache / f"stances-{FORMAT}.json"
     known, kept = cached(path) or ({}, [])
     sentences = {quote: Sentence(quote, key, [Stance(*one) for one in some]) for quote, key, some in kept}
-    sources = dict(_sources(memory))
-    new = [name for name in sources if name not in known]
+    present = dict(sources(memory))
+    new = [name for name in present if name not in known]
     for done, name in enumerate(new):
         progress(done, len(new))
-        known[name] = []
+        known[name] = [], []
         with suppress(FileNotFoundError):
-            for place, text in sources[name]():
-                for quote in own_sentences(text):
-                    if quote not in sentences:
-                        sentences[quote] = Sentence.of(quote)
-                    if sentences[quote].stances:
-                        known[name].append((quote, tuple(place)))
-    places = [(quote, Place(*place)) for name in sources for quote, place in known[name]]
-    if new or len(sources) < len(known):
+            texts, agents_notes = present[name]()
+            known[name] = list(_with_stances(texts, sentences)), agents_notes
+    places = [(quote, Place(*place)) for name in present for quote, place in known[name][0]]
+    if new or len(present) < len(known):
         used = {sentences[quote] for quote, _ in places}
         rows = [(one.quote, one.key, list(map(tuple, one.stances))) for one in used]
-        keep(garden, path, [{name: known[name] for name in sources}, rows])
+        keep(garden, path, [{name: known[name] for name in present}, rows])
     barred = {where for where in {(p.project, p.folder) for _, p in places} if memory.brain.exclusions.cover(*where)}
+    by_agents = {file for name in present for file in known[name][1]}
     once: dict[tuple[str, str], Statement] = {}  # a fork has copies of its parent's messages
     for quote, place in places:
-        if (place.project, place.folder) not in barred and (quote, place.holder) not in once:
-            once[quote, place.holder] = Statement(sentences[quote], place)
+        if (place.project, place.folder) not in barred and place.holder not in by_agents:
+            once.setdefault((quote, place.holder), Statement(sentences[quote], place))
     return Evidence(sorted(once.values(), key=lambda one: one.place.at), len(new))
+
+
+def _with_stances(texts: list[tuple[Place, str]], sentences: dict[str, Sentence]) -> Iterator[tuple[str, object]]:
+    """Each quote that holds a view, and its place as the cache has it. New sentences are added to `sentences`."""
+    for place, text in texts:
+        for quote in own_sentences(text):
+            if quote not in sentences:
+                sentences[quote] = Sentence.of(quote)
+            if sentences[quote].stances:
+                yield quote, tuple(place)
 
 
 def cached(path: Path) -> tuple[Any, Any] | None:
@@ -114,32 +130,51 @@ def keep(garden: extending.Extension, path: Path, content: object) -> None:
             files.replace(path, orjson.dumps(content), durable=False)
 
 
-def _sources(memory: Memory) -> Iterator[tuple[str, Reader]]:
-    """Each under a name that changes when it does."""
+def sources(memory: Memory) -> Iterator[tuple[str, Callable[[], Reading]]]:
+    """Each session and note, under a name that changes when it does."""
     folder = memory.catalog.copies
     for id, mark in archive.marks(folder).items() if memory.catalog.roots else ():
-        yield f"{id} {mark}", partial(_typed, archive.Copy(folder, id), memory)
+        yield f"{id} {mark}", partial(_session, archive.Copy(folder, id), memory)
     if "vault" in memory.settings.extensions and not memory.extensions.problem("vault"):
         from agent_si.extensions.vault import Vault
         from agent_si.extensions.vault.folder import listing
 
         root = Vault("vault", memory).root
         for path, mark in sorted(listing(root).notes.items()):
-            yield f"{root / path} {mark}", partial(_paragraphs, root, path)
+            yield f"{root / path} {mark}", partial(_note, root, path)
 
 
-def _typed(copy: archive.Copy, memory: Memory) -> Iterator[tuple[Place, str]]:
-    origin, forgotten = copy.origin(), memory.brain.forgotten()
+def _session(copy: archive.Copy, memory: Memory) -> Reading:
+    found, origin, forgotten = Reading([], []), copy.origin(), memory.brain.forgotten()
     if origin is None or memory.brain.exclusions.cover(origin.project, origin.folder):
-        return
-    withdrawn, offset = copy.withdrawn(), 0
+        return found
+    withdrawn, offset, replies = copy.withdrawn(), 0, deque[str](maxlen=REPLIES)
     for message in copy.messages():
         typed = message.author == Author.PERSON and message.kind in ("text", "command") and not message.headless
         if typed and message.id not in withdrawn and not forgotten.covers_message(message, copy.id, origin.project):
             text = message.text.partition(" ")[2] if message.kind == "command" else message.text
             if not re.match(r"\W*agent-si\b", message.text):
-                yield Place(copy.id, offset, message.at, message.id, origin.project, origin.folder), text
+                place = Place(copy.id, offset, message.at, message.id, origin.project, origin.folder)
+                found.texts.append((place, without_echoes(text, replies)))
+        elif message.author == Author.ASSISTANT:
+            replies.append(message.text)
+        elif message.kind == "call" and ".md" in message.text:
+            found.agents_notes.extend(_notes_written(message.text, origin.folder))
         offset += len(pages.render(message, message.id in withdrawn))
+    return found
+
+
+def _notes_written(call: str, folder: str) -> Iterator[str]:
+    """A patch lists its files with spaces between them, so a path may start at any word."""
+    tool, _, targets = call.partition(" ")
+    for listed in re.findall(r".+?\.md\b", targets) if re.search(_WRITING_TOOL, tool) else ():
+        words = listed.split(" ")
+        with suppress(OSError, ValueError):
+            yield from (os.path.realpath(Path(folder, " ".join(words[start:]))) for start in range(len(words)))
+
+
+def _note(root: Path, path: str) -> Reading:
+    return Reading(list(_paragraphs(root, path)), [])
 
 
 def _paragraphs(root: Path, path: str) -> Iterator[tuple[Place, str]]:
@@ -159,4 +194,6 @@ def _paragraphs(root: Path, path: str) -> Iterator[tuple[Place, str]]:
         quoted = re.match(r"[\s*+-]*>", note.lines[line])
         # All that the vault writes bears a comment.
         if block.kind == "prose" and not quoted and line not in hidden and not re.search("<!--|%%", block.text):
-            yield Place(f"vault:{path}", offset, at, str(file), happened=happened), " ".join(block.text.split())
+            # Lines stay apart, or writing under one would change its sentence and undo a denial.
+            lines = "\n".join(map(str.strip, block.text.splitlines()))
+            yield Place(f"vault:{path}", offset, at, str(file), happened=happened), lines

@@ -1,13 +1,17 @@
 """The sentences of a text that are the writer's own: no code, log or quotation."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from agent_si.masking import MASK
 from agent_si.text import one_line
 
 LONGEST = 700
 """A longer sentence is a paste or a blob."""
+LONGEST_TYPED = 2500
+"""Longer prose is seldom all typed. Between its first and last paragraph, only the first person is trusted."""
+SHORTEST_ECHO = 60
+"""A shorter line may match the assistant's by chance."""
 
 _FENCED = r"(?s)(`{3,}|~{3,}|\"{3}).*?(?:\1|\Z)|<!--.*?(?:-->|\Z)|<(blockquote|pre|code|quote)\b.*?(?:</\2>|\Z)"
 _QUOTED = (
@@ -23,21 +27,34 @@ _MACHINE_WORDS = (
     r"(?:INFO|WARN|WARNING|ERROR|ERR|DEBUG|FATAL|FAILED|PASSED|Traceback)\b|[{}]\s*$|\);\s*$|=>|:\d+:|[│├└─]"
 )
 _INTRODUCES = (
-    r"(?i)(?:\b(?:logs?|output|errors?|trace|traceback|message|e-?mail|readme|docs?|comment|review|reply|"
+    r"(?i)(?:\b(?:logs?|output|errors?|trace|traceback|message|e-?mail|readme|docs?|man page|comment|review|reply|"
     r"says?|said|wrote|"
     r"writes|quote|snippet|code|config|pasted?|forwarded|got this|sent (?:me |us )?this|from \w+)\b|日志|"
     r"输出|报错|邮件|文档|说|写道)"
     r"[^.:：\n]{0,30}[:：]\s*$"
 )
+_FIRST_PERSON = r"(?i)\b(?:i|we|my|our|let's|please)\b|我"
 _END = r"\0| (?<=[.!?] )(?<!\be\.g\. )(?<!\bi\.e\. )(?<!\bvs\. )(?<!\b[DM][rs]\. )"
 
 
 def own_sentences(text: str) -> Iterator[str]:
     """Each is word for word in `text`, and whole, so that it cannot be clipped into its opposite."""
     text = re.sub(_QUOTED, _unless_a_name, re.sub(_FENCED, "\0\n\n", text.replace("\\\n", "\n")))
-    for sentence in map(one_line, re.split(_END, re.sub("[。！？]+", "\\g<0>\0", "".join(_own_lines(text))))):
-        if 4 <= len(sentence) <= LONGEST and MASK not in sentence:
-            yield sentence
+    prose = re.sub("[。！？]+", "\\g<0>\0", "".join(_own_lines(text)))
+    paragraphs = [one for one in prose.split("\n") if one.strip("\0 ")]
+    for number, paragraph in enumerate(paragraphs):
+        pasted = len(prose) > LONGEST_TYPED and 0 < number < len(paragraphs) - 1
+        for sentence in map(one_line, re.split(_END, paragraph)):
+            trusted = not pasted or re.search(_FIRST_PERSON, sentence)
+            if trusted and 4 <= len(sentence) <= LONGEST and MASK not in sentence:
+                yield sentence
+
+
+def without_echoes(text: str, replies: Iterable[str]) -> str:
+    """Without the lines that were copied from the assistant's replies."""
+    lines = text.split("\n")
+    echoes = {one for one in lines if len(one) >= SHORTEST_ECHO and any(one.strip() in reply for reply in replies)}
+    return "\n".join("" if one in echoes else one for one in lines)
 
 
 def _unless_a_name(quoted: re.Match[str]) -> str:
@@ -48,12 +65,16 @@ def _unless_a_name(quoted: re.Match[str]) -> str:
 
 
 def _own_lines(text: str) -> Iterator[str]:
-    """What follows "the log says:" is someone else's up to the next blank line. A wrapped line runs on."""
+    """What follows "the log says:" is someone else's up to the next blank line.
+
+    A wrapped line runs on. NUL stands where a sentence must end, and a newline between paragraphs.
+    """
     pasting = begun = False
-    for line in text.splitlines():
+    lines = text.splitlines()
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
         if not line.strip():
             pasting = pasting and not begun
-            yield "\0"
+            yield "\n"
         elif pasting or len(line) > 20 * LONGEST or re.match(_MACHINE_START, line) or re.search(_MACHINE_WORDS, line):
             begun = True
             pasting = pasting or line.lstrip().startswith((">", "Traceback"))
@@ -62,4 +83,5 @@ def _own_lines(text: str) -> Iterator[str]:
             pasting, begun = line.rstrip()[-1] in ":：" and bool(re.search(_INTRODUCES, line[-80:])), False
             item = re.match(r"\s*(?:[-*•]|\d+[.)])\s+(?:\[.\] )?", line)
             yield f"\0{line[item.end() :]}" if item else line
-            yield " " if len(line) > 60 and not line.endswith(":") else "\0"
+            wrapped = len(line) > 60 and not line.endswith(":") and not re.match(r"\s*[A-Z][a-z]", following)
+            yield " " if wrapped else "\0"

@@ -4,21 +4,34 @@ import operator
 from collections import Counter
 from collections.abc import Iterable
 from itertools import combinations, takewhile
-from typing import Any
 
 from agent_si.cell import Answer, Progress
 from agent_si.errors import Refused
 from agent_si.extending import Extension
-from agent_si.extensions.garden import evidence, verdicts
+from agent_si.extensions.garden import evidence, showing, verdicts
+from agent_si.extensions.garden.differences import NOT
 from agent_si.extensions.garden.evidence import Statement
 from agent_si.extensions.garden.pairs import Pair, Pairing
 from agent_si.extensions.garden.verdicts import CONFIRMING, DENYING, Verdicts
 from agent_si.text import digest
 
 WORTH_ASKING = 0.33
+AWAITING = 5
 RUNNER_UP = 0.8
 """A statement may contradict several. The second best of them is offered too, at this share of its score."""
 NOTE = "A candidate is not a belief: the later statement is only the later one. Only the person can confirm a change."
+
+
+def likeliest(garden: Extension) -> list[Answer]:
+    """The few best candidates, for lists of what awaits a decision. No scan runs unless something has changed."""
+    path, given = garden.cache / f"likeliest-{evidence.FORMAT}.json", Verdicts(garden.memory.brain)
+    rulings = (f"{ruling.id} {given.value(id)}" for id, ruling in sorted(given.standing.items()))
+    state = digest(*dict(evidence.sources(garden.memory)), *rulings)
+    known, candidates = evidence.cached(path) or ("", [])
+    if known != state:
+        candidates = Survey(garden).scan(AWAITING)["candidates"]
+        evidence.keep(garden, path, [state, candidates])
+    return list(candidates)
 
 
 class Survey:
@@ -93,16 +106,7 @@ class Survey:
         return not disowned and self.verdict_on(pair) in ("", "defer")
 
     def shown(self, pair: Pair) -> Answer:
-        found = pair.difference
-        return {
-            "id": pair.id,
-            "class": found.kind,
-            "what": found.what,
-            "topic": " ".join(found.topic[:6]),
-            "score": round(self._rank(pair), 2),
-            "earlier": shown(pair.earlier) | {"position": ", ".join(found.before)},
-            "later": shown(pair.later) | {"position": ", ".join(found.after)},
-        }
+        return showing.candidate(pair, self._rank(pair))
 
     def _paired(self) -> tuple[list[Pair], Counter[str]]:
         """The changes, and a count of each class. Pairing resumes at the first statement that the last scan lacked."""
@@ -152,19 +156,6 @@ class Survey:
         return score
 
 
-def shown(statement: Statement) -> dict[str, Any]:
-    place, marks = statement.place, statement.sentence.marks
-    return {
-        "quote": statement.quote,
-        "at": place.at,
-        "id": place.id,
-        "offset": place.offset,
-        "happened": statement.happened or None,
-        "firmness": "tentative" if "hedge" in marks else "firm" if "firm" in marks else "plain",
-        **({"project": place.project} if place.project else {}),
-    }
-
-
 def _positions(pair: Pair) -> frozenset[str]:
     found = pair.difference
     return frozenset(["negation"] if found.what == "negation" else [*found.before, *found.after])
@@ -173,7 +164,7 @@ def _positions(pair: Pair) -> frozenset[str]:
 def _pivot(pair: Pair) -> tuple[str, str]:
     """The statement that makes the change: the denial, or else the later one."""
     found = pair.difference
-    return (pair.earlier if found.before and found.before[0].startswith("not ") else pair.later).key, found.what
+    return (pair.earlier if found.before[:1] == [NOT] else pair.later).key, found.what
 
 
 def _sibling(pair: Pair, other: Pair) -> bool:

@@ -8,9 +8,10 @@ from agent_si import finding
 from agent_si.cell import Answer
 from agent_si.extensions.garden.evidence import Statement
 from agent_si.extensions.garden.pairs import Pair
-from agent_si.extensions.garden.stances import topic_terms
-from agent_si.extensions.garden.survey import NOTE, Survey, shown
+from agent_si.extensions.garden.showing import statement as shown
+from agent_si.extensions.garden.survey import NOTE, Survey
 from agent_si.extensions.garden.verdicts import DENYING
+from agent_si.extensions.garden.words import topic_terms
 from agent_si.text import normalise
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def trace(survey: Survey, call: "Trace") -> Answer:
 
 def _relevance(survey: Survey, statements: list[Statement], topic: str) -> dict[Statement, float]:
     """Of a short topic, a statement must have most. Of a whole question, a few words will do."""
-    wanted, mass = {*topic_terms(normalise(topic))}, survey.pairing.mass
+    wanted, mass = {*topic_terms(normalise(topic))}, survey.pairing.weights.mass
     around: dict[tuple[str, int], set[str]] = {}
     for one in statements:
         around.setdefault(one.place[:2], set()).update(wanted & one.sentence.terms)
@@ -105,7 +106,9 @@ def _evidence(survey: Survey, lead: Pair | None, allowed: list[Statement], near:
         and (one.place.project in projects or projects == {""})
         and one.place.holder not in (earlier.place.holder, later.place.holder)
     ]
-    between = heapq.nlargest(LISTED, inside[::-1], key=lambda one: survey.pairing.mass(one.sentence.terms & words))
+    between = heapq.nlargest(
+        LISTED, inside[::-1], key=lambda one: survey.pairing.weights.mass(one.sentence.terms & words)
+    )
     return {
         "between": [shown(one) | {"relation": "within the interval"} for one in inside if one in between],
         "evidence_for": [shown(one) for one in holding[True][:LISTED]],

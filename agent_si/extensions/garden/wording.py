@@ -67,8 +67,21 @@ CHANGE = (
     r"rescheduled|postponed|pushed back|adjust(?:ed)?|revised|renamed|improved|grown|grew|dropped|risen|rose|reached|"
     r"new(?= (?:\w+ ){0,2}(?:is|of|at) )|"
     r"现在|如今|目前|已经|改[成为用到了]?|换[成用到了]|切换到?|迁移?到|搬到|升级[到为]?|降级?到|调整?[到为成]|"
-    r"提高到|增加到|减少到|推迟到|提前到|延长到|不再|以后|今后"
+    r"[降升]到|改名|提高到|增加到|减少到|推迟到|提前到|延长到|不再|以后|今后"
 )
+LASTING = (
+    r"from now on|going forward|no longer|any ?more|these days|nowadays|after all|changed? (?:my|our) minds?|"
+    r"(?<!right )(?<!for )now\W*$|(?:is|are|we|i|'re) now|(?:we|i)(?:'ve| have)? (?:moved|migrated|upgraded)|"
+    r"switch(?:ed|ing)?(?! to the\b| branch)|(?:use|using|prefer) .* instead(?! of)|"
+    r"以后|今后|现在|改[成为用名]|换[成用]|迁移?到"
+)
+"""CHANGE also has the words of everyday editing, such as "move" and "updated". These say that a rule has changed."""
+NEXT_STEP = r"^(?:ok(?:ay)? |and |so )?now (?!(?:we|i|it|the|our|my|that|all|use)\b)|^现在(?=帮|请|把|给|看|来)"
+"""The "now" of "now run the tests" announces no change."""
+ALREADY_CHANGED = r"\b(?:the|my|our|was|got|been|it's) (?:\w+ed|new)\b"
+HOPING = r"\b(?:aim|hop|want)\w* to (?:raise|increase|reduce|improve|lower)\b"
+BEFORE_OBJECT = "is|are|be|use|using|prefer|with|to|into|in|on|under|via|through|off|called|named"
+BEFORE_CHINESE_OBJECT = "用写叫是在成为到"
 FIRM = (
     r"always|never|must|everywhere|every (?:project|repo)|all (?:\w+ )?(?:projects|repos)|from now on|definitely|only|"
     r"decided|ever|一律|总是|永远|必须|一定|所有项目|所有|全部|统一|从不|从来|绝不|禁止|决定"
@@ -84,6 +97,7 @@ HABIT = r"(?:deploy|host|indent|write|drink|run|build|store|keep|manage|install)
 """These verbs pick a name too, but are also part of the topic."""
 NEGATION = (
     r"never|no longer|not(?! only| just)|no|cannot|\w+n't|dont|avoid|stop(?:ped)?(?= \w+ing)|quit|gave up|ditch(?:ed)?|"
+    r"rip(?:ped)? out|g[eo]t rid of|"
     r"drop(?:ped)?(?! to| from| by)|disabled?|turn(?:ed)? off|hate|dislike|forbidden|banned|"
     r"不再|不要|不能|不许|不准|不可以|不允许|从来没有?|从不|从未|没有?|禁止|禁用|避免|停止|放弃|讨厌|"
     r"(?<![特区分识级类告个性])别(?![的人名])|不(?![过错同断少仅但管])"
@@ -102,20 +116,26 @@ CONDITION = (
     r"\b(?:for|in|inside|when|whenever|if|unless|during|while)\b.*|(?:如果|对于).*|.*(?:的时候|的话|时)(?=[用就要])"
 )
 BYGONE = (
-    r"\b(?:used to|back in|back then|previously|formerly|originally|years ago)\b|^(?:我们?)?(?:以前|之前|"
-    r"原来|过去)|曾经|当时"
+    r"used to|back in|back then|previously|formerly|originally|years ago|^(?:我们?)?(?:以前|之前|原来|过去)|曾经|当时"
 )
 
 DONE = (
-    r"\b(?:i|we)(?:'ve| have| had)? (?:just |already |recently |also )?(?:been|\w+ed|\w+en|met|got|had|"
-    r"took|went|read|set)\b|已经|过"
+    r"(?:i|we)(?:'ve| have| had)? (?:just |already |recently |also )?(?:been|\w+ed|\w+en|met|got|had|"
+    r"took|went|read|set)|已经|(?<![通超跳])过(?![期程滤])"
 )
 """It tells what the person did, and not what they hope to do."""
 PASSING = (
-    r"\b(?:fail(?:s|ed|ing|ures?)|errors|broken?|crash(?:e[sd])?|yet|for now|this time|right now)\b|失败|"
-    r"暂时|这次"
+    r"fail(?:s|ed|ing|ures?)|errors|warnings|the error|broken?|crash(?:e[sd])?|yet|for now|this time|right now|"
+    r"(?:is|are) (?:now )?(?:green|red|done|fixed|working|ready|slow|fast|up|down)(?! to| with| by)|"
+    r"let's (?:work|focus) on|i(?:'m)? (?:get|getting|see|seeing) an?|失败|报错|暂时|这次|把这"
 )
 """Of the state of a task, which is no view."""
+ERRAND_OR_FAULT = (
+    r"^(?:please |just |can you )?(?:show|give|tell|read|look|list|print|check|open|fix|find|try|explain|generate|"
+    r"(?:write|add|create) an?)\b|\b(?:doesn't|does not|isn't|won't|didn't|haven't|hasn't)\b|"
+    r"^请?(?:帮我|给我|看一?下|看看)|还[有剩]|没有?(?:过|启动|生效|反应)|不出来"
+)
+"""A request or a complaint of the moment, unless it is put as a rule."""
 
 ASKING = (
     r"^(?:(?:and|but|so|or|like|also|please|ok|okay|hmm) )*(?:(?:how|what|why|whether)\b|which (?:one|"
@@ -141,10 +161,15 @@ REPORTED = (
     r"told (?:me|us)|tells (?:me|us))\b|\baccording to\b|(?<![我们来是再如])说(?![明话])|据说|写道|建议说"
 )
 POINTER = (
-    r"(?:line|lines|step|phase|issue|pr|ticket|page|chapter|item|sprint|week|day|option|image|figure|task|"
-    r"row|#|第) ?#?$"
+    r"lines?|step|phase|issue|pr|ticket|page|chapter|item|sprint|week|day|option|image|figure|task|row|column|case|test|"
+    r"bug|round|part|section|example|question|job|run|batch|attempt|milestone|#|第|用例|案例|问题|步骤|任务|工单"
 )
 """A number after these points at something, and is no value."""
+QUANTITY = (
+    r"port|size|limit|timeout|ttl|length|width|height|depth|count|level|rate|ratio|threshold|budget|score|seed|age|"
+    r"version|max(?:imum)?|min(?:imum)?|indent|concurrency|priority|interval|default|retry|retries|workers|threads|replicas"
+)
+"""A number after these is their value. After another noun it is taken for a label, unless it counts something."""
 
 MEASURES = """
 ms millisecond, s sec second 秒, min minute 分钟, h hr hour 小时, day 天, week 周, month 个月, year 年, % percent,

@@ -1,0 +1,213 @@
+"""How two sentences differ. Each clause of one is tried against each of the other, by four rules.
+
+`a` is always a clause of the earlier sentence and `b` one of the later. `around` is how alike the whole sentences are,
+from 0 to 1. A score is about 1 for a plain, announced change; the factors were tuned with `bench.garden`.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import product
+from typing import NamedTuple
+
+from agent_si.extensions.garden.stances import Sentence, Stance
+from agent_si.extensions.garden.values import CHOICE_OF, LABEL_OF, NAME, is_pointer
+from agent_si.search.english import CHORE_WORDS
+from agent_si.search.terms import stem_set
+
+BRIEF = 4
+"""A clause of at most so many topic terms is judged alone. A longer one leans on its sentence."""
+NOT = "not"
+"""The first word of a position that is a denial."""
+_STANDING = ("choice", "habit", "firm", "change")
+"""The marks of a clause that takes a side, and does not merely mention a thing."""
+
+
+class Difference(NamedTuple):
+    kind: str
+    """change, parallel, drift, deepening or context."""
+    score: float
+    what: str
+    """number, version, date, name, negation or wording."""
+    topic: list[str]
+    before: list[str]
+    after: list[str]
+
+
+class Weights:
+    """How telling each word is in one history: near 1 for a rare one."""
+
+    def __init__(self, sentences: Collection[Sentence]) -> None:
+        counts, size = Counter(word for one in sentences for word in one.words), len(sentences)
+        self.of = defaultdict(lambda: _weight("", 0, size), {w: _weight(w, n, size) for w, n in counts.items()})
+
+    def mass(self, words: Iterable[str]) -> float:
+        return sum(map(self.of.__getitem__, words))
+
+    def likeness(self, one: set[str], other: set[str]) -> float:
+        shared = one & other
+        return self.mass(shared) / math.sqrt(self.mass(one) * self.mass(other)) if shared else 0
+
+
+def _weight(word: str, count: int, size: int) -> float:
+    """A short history cannot show which words are rare, so there all are."""
+    rarity = math.log((size + 200) / (count + 1)) / math.log(size / 3 + 67)
+    return round(rarity * (128 if word in stem_set(CHORE_WORDS) else 256) + 1) / 256  # sums are exact in any order
+
+
+def difference(earlier: Sentence, later: Sentence, weights: Weights) -> Difference | None:
+    """The strongest one. None if they are not on one topic."""
+    around, clauses = weights.likeness(earlier.words, later.words), list(product(earlier.stances, later.stances))
+    found = [
+        one._replace(kind=_excuse(a, b) or one.kind, score=one.score * _firmness(a, b))
+        for a, b in clauses
+        for one in _conflicts(a, b, around, weights)
+    ] or [one for a, b in clauses if not {*a.terms}.isdisjoint(b.terms) for one in _rewording(a, b, weights)]
+    best = max(found, key=lambda one: (one.kind == "change", one.score), default=None)
+    if best and (earlier.key == later.key or _restates(earlier, later, best)):
+        return best._replace(kind="drift")
+    return best
+
+
+def _conflicts(a: Stance, b: Stance, around: float, weights: Weights) -> list[Difference]:
+    found = list(_negations(a, b, around, weights)) if a.denied or b.denied else []
+    for kind in sorted(a.values.keys() & b.values.keys()) if a.values and b.values else ():
+        old = [value for value in a.values[kind] if value not in b.values[kind]]
+        new = [value for value in b.values[kind] if value not in a.values[kind]]
+        rule = _other_pick if kind.startswith(CHOICE_OF) else _other_value
+        if old and new and (one := rule(a, b, kind, old, new, around, weights)):
+            score = one.score * (1.4 if b.marked("change") else 0.8) * (1 if len(old) + len(new) < 4 else 0.8)
+            found.append(one._replace(score=score))
+    if "lasting" in b.marks and all(one.what == "negation" or one.kind != "change" for one in found):
+        settled = any(one.kind == "context" for one in found)
+        found += [] if settled else _other_object(a, b, weights)
+    return found
+
+
+def _negations(a: Stance, b: Stance, around: float, weights: Weights) -> Iterator[Difference]:
+    """One denies what the other affirms: "we deploy on Fridays", "we don't deploy on Fridays"."""
+    for no, yes in ((b, a), (a, b)):
+        if not no.denied or (yes.denied and not yes.marked("replaces")):
+            continue
+        denied, affirmed = {*no.denied}, yes.affirmed
+        if not (met := denied & affirmed):
+            continue
+        mass, subject, chosen = weights.mass(met), {*no.terms} - denied, yes.marked(*_STANDING)
+        if len(met) == 1 and not (subject & affirmed) and not (chosen and mass > 0.7):  # one common word proves little
+            continue
+        covered = mass / weights.mass(denied)
+        if covered < (0.99 if len(denied) < 3 else 0.6 if len(denied) < 4 else 0.3):
+            continue
+        if no.marked("replaces") and (no.picks & yes.picks or no is a):
+            continue
+        other_subject = subject and not subject & affirmed and {*yes.terms} - denied and not no.marked("replaces")
+        score = covered**0.6 * min(mass / 2.5 + 0.3 * chosen, 1) * (0.75 + around / 2)
+        score *= 1.3 if yes.marked("done") else 1
+        score *= (1 if no.marked("firm", "change") else 0.65) * (1 if no is b else 0.8)
+        topic = sorted(met)
+        before, after = (topic, [NOT, *topic]) if no is b else ([NOT, *topic], topic)
+        yield Difference("parallel" if other_subject else "change", score, "negation", topic, before, after)
+
+
+def _other_pick(
+    a: Stance, b: Stance, kind: str, old: list[str], new: list[str], around: float, weights: Weights
+) -> Difference | None:
+    """Known rivals, which need no other word in common: "use pnpm", "we are on bun"."""
+    names = {*old, *new, *a.picks, *b.picks, *a.values.get(NAME, ()), *b.values.get(NAME, ())}
+    ours, theirs = ({*one.terms} - names - {*one.denied} for one in (a, b))
+    shared, likeness, announced = ours & theirs, weights.likeness(ours, theirs), b.marked("change")
+    if likeness <= 0.6 and not (a.marked(*_STANDING) and b.marked(*_STANDING)):
+        return None
+    brief, apart = max(len(ours), len(theirs)) <= BRIEF, ours - shared and theirs - shared
+    old_scope, new_scope = ours & {*a.scope}, theirs & {*b.scope}
+    narrower = new_scope and not old_scope & new_scope and (old_scope or not announced)
+    if narrower or (old_scope and not shared and not b.marked("change", "everywhere")):
+        verdict = "context"
+    else:
+        verdict = "change" if not apart or likeness >= 0.6 or (announced and brief) else "parallel"
+    score = 0.6 + 0.3 * max(likeness, brief) - 0.3 * (not brief and not shared)
+    return Difference(verdict, score, "name", [kind, *sorted(shared)], old, new)
+
+
+def _other_value(
+    a: Stance, b: Stance, kind: str, old: list[str], new: list[str], around: float, weights: Weights
+) -> Difference | None:
+    """Another number, date or name among much the same words: "the port is 80", "the port is 81"."""
+    ours, theirs = ([term for term in one.terms if term not in (*old, *new, *one.denied)] for one in (a, b))
+    if not (shared := {*ours} & {*theirs}):
+        return None
+    announced, brief = b.marked("change"), max(len(ours), len(theirs)) <= BRIEF
+    apart = {*ours} - shared and {*theirs} - shared
+    likeness = weights.likeness({*ours}, {*theirs})
+    if not apart and (announced or (kind != NAME and len(shared) > 1)):  # one is the other in short
+        likeness = max(likeness, 0.6)
+    if (likeness := likeness if brief else max(likeness, around)) < 0.25:
+        return None
+    # "The redis port" and "the web port" are two things, and so are two names with a number each.
+    two_things = apart and (
+        (len(shared) < 2 and (brief or around < 0.3)) or (brief and ours[0] not in shared and theirs[0] not in shared)
+    )
+    needed = (0.6 if announced else 0.8) if kind == NAME else (0.25 if announced else 0.5)
+    score = (0.7 * likeness + 0.3 * around) * min(0.55 + weights.mass(shared) / 5, 1.2) * (0.7 if kind == NAME else 1)
+    verdict = "parallel" if two_things or likeness < needed else "change"
+    return Difference(verdict, score, _what(kind), sorted(shared), old, new)
+
+
+def _other_object(a: Stance, b: Stance, weights: Weights) -> Iterator[Difference]:
+    """Any word for another, where the later one says that it is a change: "docs are in yaml", "docs are toml now"."""
+    old = [term for term in a.objects if term not in b.terms]
+    new = [term for term in b.objects if term not in a.terms]
+    if not old or not new or a.denied or b.denied:
+        return
+    ours, theirs = {*a.terms} - {*old}, {*b.terms} - {*new}
+    shared, likeness = ours & theirs, weights.likeness(ours, theirs)
+    other_subject = ours - shared and theirs - shared and not {a.terms[0], b.terms[0]} & shared
+    if likeness >= 0.6 and not other_subject:
+        score = likeness * min(0.45 + weights.mass(shared) / 5, 1)
+        yield Difference("change", score, "name", sorted(shared), old, new)
+
+
+def _rewording(a: Stance, b: Stance, weights: Weights) -> Iterator[Difference]:
+    ours, theirs = ({*one.terms, *one.denied}.union(*one.values.values()) for one in (a, b))
+    if (likeness := weights.likeness(ours, theirs)) >= 0.45:
+        firmer = b.marked("firm") and not a.marked("firm") and a.marked("hedge")
+        deeper = firmer or (ours <= theirs and len(theirs - ours) > 1)
+        yield Difference("deepening" if deeper else "drift", likeness, "wording", sorted(ours & theirs), [], [])
+
+
+def _what(kind: str) -> str:
+    if kind in ("date", "time", "weekday"):
+        return "date"
+    return "name" if kind == NAME else "version" if kind.startswith(("version", LABEL_OF)) else "number"
+
+
+def _restates(earlier: Sentence, later: Sentence, found: Difference) -> bool:
+    """Whether the earlier sentence already holds the new position, in another of its clauses."""
+    if found.what == "negation":
+        return {*found.topic} <= earlier.denied & later.denied
+    return bool(found.after) and {*found.after} <= {word for one in earlier.stances for word in one.affirmed}
+
+
+def _excuse(a: Stance, b: Stance) -> str:
+    """Why two positions that differ can both hold."""
+    settings = [{mark for mark in one.marks if mark.startswith("setting")} for one in (a, b)]
+    if all(settings) and not settings[0] & settings[1]:
+        return "context"
+    if b.marked("bygone") or (settings[1] and a.marked("everywhere") and not b.marked("change")):
+        return "context"
+    return "parallel" if _other_label(a, b) or (b.marked("also") and not b.denied and not a.denied) else ""
+
+
+def _other_label(a: Stance, b: Stance) -> bool:
+    """What is said of case 21 does not contradict what was said of case 121."""
+    return any(
+        kind.startswith(LABEL_OF)
+        and {*a.values[kind]}.isdisjoint(b.values[kind])
+        and (is_pointer(kind) or not b.marked("lasting"))
+        for kind in a.values.keys() & b.values.keys()
+    )
+
+
+def _firmness(a: Stance, b: Stance) -> float:
+    earlier = 0.4 if a.marked("passing") else 0.7 if a.marked("hedge") else 1
+    return earlier * (0.25 if b.marked("hedge", "passing", "asked") else 1)

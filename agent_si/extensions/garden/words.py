@@ -1,0 +1,54 @@
+"""The words of a topic: as stems to compare, and as they were written, to show."""
+
+import re
+from collections.abc import Collection
+from functools import cache, lru_cache
+
+from agent_si.extensions.garden import wording
+from agent_si.search import english
+from agent_si.search.terms import phrase_stems, stem_set
+
+HAN = "\u3400-\u9fff"
+"""For a character class."""
+
+
+def topic_terms(text: str) -> list[str]:
+    """The telling stems, with irregular and short forms joined."""
+    if not text.isascii():
+        text = re.sub(wording.FILLER, " ", text)
+    small, forms = _small_stems(), _forms()
+    return list(dict.fromkeys(forms.get(stem, stem) for stem in phrase_stems(text) if stem not in small))
+
+
+def as_written(stems: Collection[str], quote: str) -> list[str]:
+    """The words of `quote` that have these stems, in its order. Overlapping pairs of Chinese characters are joined."""
+    covered, left = set[int](), {*stems}
+    for word in re.finditer(rf"(?=([{HAN}]{{2}}))|([^\W{HAN}]+(?:[-./][^\W{HAN}]+)*)", quote):
+        if met := left.intersection(topic_terms((word[1] or word[2]).lower())):
+            covered.update(range(*word.span(word.lastindex or 0)))
+            left -= met
+    for stem in left:  # a lone character is a stem only between others that were cut out
+        if re.fullmatch(f"[{HAN}]", stem) and stem in quote:
+            covered.add(quote.index(stem))
+    return "".join(char if place in covered else " " for place, char in enumerate(quote)).split()
+
+
+@lru_cache(maxsize=64)
+def any_of(pattern: str) -> re.Pattern[str]:
+    """English alternatives must be whole words. Chinese ones may stand anywhere."""
+    return re.compile(rf"(?:\b(?=[a-z'])|(?=[^ -~]))(?:{pattern})(?:\b|(?<![a-z]))", re.ASCII)
+
+
+def groups(listed: str) -> list[list[str]]:
+    return [group.split() for group in listed.split(",")]
+
+
+@cache
+def _small_stems() -> frozenset[str]:
+    return stem_set(english.STOP_WORDS + english.LIGHT_WORDS + wording.SMALL_WORDS) - stem_set("session time work type")
+
+
+@cache
+def _forms() -> dict[str, str]:
+    forms = [phrase_stems(" ".join(group)) for group in groups(f"{english.IRREGULAR_FORMS},{english.SHORT_FORMS}")]
+    return {stem: group[0] for group in forms for stem in group}

@@ -71,6 +71,10 @@ def review(
     """
     from agent_si.harnesses.callers import agent_at_the_shell
 
+    if which != "both" and verdict != "not-my-view":
+        raise Refused("--which goes only with an ID and the verdict not-my-view")
+    if wording and not verdict:
+        raise Refused("--wording goes only with an ID and the verdict partly-accurate")
     if verdict:
         options = [*["--wording", wording] * bool(wording), *["--which", which] * (which != "both")]
         _require_person(garden, ["review", id, verdict, *options])
@@ -187,7 +191,7 @@ def _verdicts(answer: Answer) -> str:
 def _traced(answer: Answer) -> str:
     parts = {
         "Timeline": map(_said, answer["timeline"]),
-        "Candidates, until you give a verdict": map(_pair, answer["candidates"]),
+        "Candidates, until you give a verdict": (_pair(c) for c in answer["candidates"] if c["verdict"] in (None, "defer")),
         "Within the interval": map(_said, answer["between"]),
         "Evidence for": map(_said, answer["evidence_for"]),
         "Evidence against": map(_said, answer["evidence_against"]),

@@ -92,7 +92,8 @@ def _negations(a: Stance, b: Stance, around: float, weights: Weights) -> Iterato
         denied, affirmed = {*no.denied}, yes.affirmed
         if not (met := denied & affirmed):
             continue
-        mass, subject, chosen = weights.mass(met), {*no.terms} - denied, yes.marked(*_STANDING)
+        mass, subject, lifted = weights.mass(met), {*no.terms} - denied, no is a and b.marked("allows")
+        chosen = lifted or yes.marked(*_STANDING)
         if len(met) == 1 and not (subject & affirmed) and not (chosen and mass > 0.7):  # one common word proves little
             continue
         covered = mass / weights.mass(denied)
@@ -103,7 +104,8 @@ def _negations(a: Stance, b: Stance, around: float, weights: Weights) -> Iterato
         other_subject = subject and not subject & affirmed and {*yes.terms} - denied and not no.marked("replaces")
         score = covered**0.6 * min(mass / 2.5 + 0.3 * chosen, 1) * (0.75 + around / 2)
         score *= 1.3 if yes.marked("done") else 1
-        score *= (1 if no.marked("firm", "change") else 0.65) * (1 if no is b else 0.8)
+        if not lifted:
+            score *= (1 if no.marked("firm", "change") else 0.65) * (1 if no is b else 0.8)
         topic = sorted(met)
         before, after = (topic, [NOT, *topic]) if no is b else ([NOT, *topic], topic)
         yield Difference("parallel" if other_subject else "change", score, "negation", topic, before, after)
@@ -136,6 +138,7 @@ def _other_value(
     ours, theirs = ([term for term in one.terms if term not in (*old, *new, *one.denied)] for one in (a, b))
     if not (shared := {*ours} & {*theirs}):
         return None
+    ours, theirs = _without_seams(ours, theirs), _without_seams(theirs, ours)
     announced, brief = b.marked("change"), max(len(ours), len(theirs)) <= BRIEF
     apart = {*ours} - shared and {*theirs} - shared
     likeness = weights.likeness({*ours}, {*theirs})
@@ -159,7 +162,7 @@ def _other_object(a: Stance, b: Stance, weights: Weights) -> Iterator[Difference
     new = [term for term in b.objects if term not in a.terms]
     if not old or not new or a.denied or b.denied:
         return
-    ours, theirs = {*a.terms} - {*old}, {*b.terms} - {*new}
+    ours, theirs = {*_without_seams(a.terms, b.terms)} - {*old}, {*_without_seams(b.terms, a.terms)} - {*new}
     shared, likeness = ours & theirs, weights.likeness(ours, theirs)
     other_subject = ours - shared and theirs - shared and not {a.terms[0], b.terms[0]} & shared
     if likeness >= 0.6 and not other_subject:
@@ -173,6 +176,13 @@ def _rewording(a: Stance, b: Stance, weights: Weights) -> Iterator[Difference]:
         firmer = b.marked("firm") and not a.marked("firm") and a.marked("hedge")
         deeper = firmer or (ours <= theirs and len(theirs - ours) > 1)
         yield Difference("deepening" if deeper else "drift", likeness, "wording", sorted(ours & theirs), [], [])
+
+
+def _without_seams(terms: list[str], others: list[str]) -> list[str]:
+    """Chinese is cut into pairs of characters. A pair that only straddles two of the other's words is no difference."""
+    if (characters := "".join(others)).isascii():
+        return terms
+    return [term for term in terms if term in others or term.isascii() or not {*term} <= {*characters}]
 
 
 def _what(kind: str) -> str:

@@ -57,5 +57,5 @@ def _position(held: list[str], quote: str) -> str:
 def _words(stems_and_values: list[str], quote: str) -> list[str]:
     written = Values(normalise(quote)).written
     words = as_written([one for one in stems_and_values if not one[0].isdigit()], quote)
-    said = normalise(" ".join(words))
-    return words + [written[one] for one in stems_and_values if one in written and written[one] not in said]
+    values = [written[one] for one in stems_and_values if one in written]
+    return words + [value for value in values if value not in normalise(" ".join(words))]

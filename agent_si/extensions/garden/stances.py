@@ -36,10 +36,11 @@ _MARKING_WORDS = {
     "also": wording.ALSO,
 }
 """Words that say how a thing is put, and are no part of its topic."""
-_NO_TOPIC = any_of("|".join([*_MARKING_WORDS.values(), wording.NEGATION]))
+_NO_TOPIC = any_of("|".join([*_MARKING_WORDS.values(), wording.NEGATION, wording.HERE]))
 _MARKS = {name: any_of(pattern) for name, pattern in _MARKING_WORDS.items()} | {
     "lasting": any_of(wording.LASTING),  # announces a change that is meant to stay
     "everywhere": any_of(wording.EVERYWHERE),
+    "allows": any_of(wording.ALLOWING),
     "habit": any_of(wording.HABIT),
     "done": any_of(wording.DONE),
     "passing": any_of(wording.PASSING),

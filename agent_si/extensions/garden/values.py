@@ -34,8 +34,8 @@ class Values:
         self.rest = self._without_values(text) if text else ""
 
     def _without_values(self, text: str) -> str:
-        for topic, name in rivals_in(text):
-            self._take(CHOICE_OF + topic, name, name)
+        for topic, name, spelling in rivals_in(text):
+            self._take(CHOICE_OF + topic, name, spelling)
         if dates.may_name_one(text):
             text = re.sub(dates.CALENDAR, lambda found: self._take("date", _date(found[0]), found[0]), text)
         if "day" in text or not text.isascii():
@@ -69,7 +69,7 @@ class Values:
         if pointer := _POINTER.search(before):
             return self._take(LABEL_OF + pointer[1], digits, written, leave=unit)
         last_word = " ".join(re.sub(r" (?:to|at|version) $", "", before).split()[-1:])
-        if owner := next((name for _, name in rivals_in(last_word)), ""):
+        if owner := next((name for _, name, _ in rivals_in(last_word)), ""):
             return self._take(f"version of {owner}", digits, written, leave=f"{owner} {unit}")
         if digits.count(".") > 1 or found[0].startswith("v"):
             return self._take("version", digits, written, leave=unit)
@@ -78,10 +78,10 @@ class Values:
         return self._take("number", digits, written + thousands, leave=unit)
 
 
-def rivals_in(text: str) -> Iterator[tuple[str, str]]:
-    """Each well-known name, with a topic on which it has rivals."""
+def rivals_in(text: str) -> Iterator[tuple[str, str, str]]:
+    """For each well-known name: a topic on which it has rivals, the name, and how the text spells it."""
     for found in _rival_pattern().findall(text):
-        yield from _rivals().get(found.replace(" ", "-"), ())
+        yield from ((topic, name, found) for topic, name in _rivals().get(found.replace(" ", "-"), ()))
 
 
 def is_pointer(kind: str) -> bool:

@@ -62,6 +62,7 @@ SETTINGS = (
 
 CHANGE = (
     r"now|nowadays|no longer|any ?more|instead|these days|going forward|after all|actually|recently|"
+    r"on second thoughts?|scratch that|change of plans?|还是(?=用)|"
     r"changed? (?:my|our) minds?|switch(?:ed|ing)?|mov(?:ed?|ing)|migrat(?:ed?|ing)|chang(?:ed?|ing)|replac(?:ed?|ing)|"
     r"(?:up|down)grad(?:ed?|ing)|updated|bump(?:ed)?|(?:in|de)creased?|raised?|lowered|reduced|extended|shortened|"
     r"rescheduled|postponed|pushed back|adjust(?:ed)?|revised|renamed|improved|grown|grew|dropped|risen|rose|reached|"
@@ -73,6 +74,7 @@ LASTING = (
     r"from now on|going forward|no longer|any ?more|these days|nowadays|after all|changed? (?:my|our) minds?|"
     r"(?<!right )(?<!for )now\W*$|(?:is|are|we|i|'re) now|(?:we|i)(?:'ve| have)? (?:moved|migrated|upgraded)|"
     r"switch(?:ed|ing)?(?! to the\b| branch)|(?:use|using|prefer) .* instead(?! of)|"
+    r"on second thoughts?|scratch that|change of plans?|^(?:moved|changed|renamed|migrated)|^actually|还是用|"
     r"以后|今后|现在|改[成为用名]|换[成用]|迁移?到"
 )
 """CHANGE also has the words of everyday editing, such as "move" and "updated". These say that a rule has changed."""
@@ -95,11 +97,13 @@ CHOICE = (
 )
 HABIT = r"(?:deploy|host|indent|write|drink|run|build|store|keep|manage|install)s?"
 """These verbs pick a name too, but are also part of the topic."""
+ALLOWING = r"(?:is|are|'s) (?:now |\w+ly )?(?:ok|okay|fine|allowed|welcome)|feel free|you can|可以|允许|没关系|没问题"
+"""It lifts a ban."""
 NEGATION = (
     r"never|no longer|not(?! only| just)|no|cannot|\w+n't|dont|avoid|stop(?:ped)?(?= \w+ing)|quit|gave up|ditch(?:ed)?|"
-    r"rip(?:ped)? out|g[eo]t rid of|"
+    r"(?:gone|went) off|rip(?:ped)? out|g[eo]t rid of|"
     r"drop(?:ped)?(?! to| from| by)|disabled?|turn(?:ed)? off|hate|dislike|forbidden|banned|"
-    r"不再|不要|不能|不许|不准|不可以|不允许|从来没有?|从不|从未|没有?|禁止|禁用|避免|停止|放弃|讨厌|"
+    r"不再|不要|不能|不许|不准|不可以|不允许|从来没有?|从不|从未|没(?!关系|问题)有?|禁止|禁用|避免|停止|放弃|讨厌|"
     r"(?<![特区分识级类告个性])别(?![的人名])|不(?![过错同断少仅但管])"
 )
 REMINDER = r"\b(?:don't|do not|never) forget\b|(?:别|不要)忘[了记]?"
@@ -111,7 +115,9 @@ REPLACED = (
     r"从.{1,20}?(?=[改换迁切升降调搬提增减推])|而不是.*"
 )
 """The part of a statement that names what was given up."""
-ALSO = r"also|too|as well|alongside|in addition|another|second(?= \w)|也|还有|另外|同时"
+ALSO = r"also|too|as well|alongside|in addition|another|second(?= \w)(?! thought)|也(?!可以)|还有|另外|同时"
+HERE = r"\b(?:in|for|on|across) (?:this|the|our) (?:project|repo|repository|codebase)\b(?! \w)"
+"""It goes without saying."""
 CONDITION = (
     r"\b(?:for|in|inside|when|whenever|if|unless|during|while)\b.*|(?:如果|对于).*|.*(?:的时候|的话|时)(?=[用就要])"
 )
@@ -179,6 +185,7 @@ ONE = r"\b(?:(?<=need )|(?<=only )|(?<=needs )|(?<=require ))one\b|(?<=[要为�
 """Elsewhere the word is seldom a count."""
 NUMERALS = "two 两, three 三, four 四, five 五, six 六, seven 七, eight 八, nine 九, ten 十, eleven, twelve"
 FILLER = (
+    r"就够了|就行|没关系|没问题|只|"
     r"我们|我的|咱们|你们|这个|那个|一个|一下|项目里|可以|应该|需要|还是|就是|因为|所以|但是|不过|记得|开始|允许|"
     r"[我你他她它的了是在都就要请把被和与也还很吧啊哦呀着为到里这那给会]"
 )
@@ -186,4 +193,5 @@ FILLER = (
 SMALL_WORDS = """
 trying kinda gonna wanna really currently considering especially specifically given using set kept let's fine okay
 allowed enable enabled total approximately roughly anyway please remember note whole entire worried stressed
+bother
 """

@@ -1,12 +1,14 @@
 import json
 import os
 import shutil
+from datetime import timedelta
 
 import pytest
 from support import Server, Transcript, configure, holding, run, run_json
 
 from agent_si import Cell, times, tools
 from agent_si.errors import Refused
+from agent_si.extensions.garden import verdicts
 from agent_si.extensions.garden.survey import Survey
 from agent_si.loading import load
 from agent_si.sync.rows import Rows
@@ -114,6 +116,34 @@ def test_only_what_the_person_typed_counts(cell):
     rewound.last = before
     rewound.person("Tidy the readme.", at=on(5, 3)).assistant("Done.", at=on(5, 3))
     assert not quotes(cell) and "bun" not in json.dumps(trace(cell))
+
+
+def test_a_line_copied_from_the_assistant_is_not_the_persons(cell):
+    line = "The staging database of the orders service now listens on port 6543."
+    say(line.replace("6543", "5432"), 3)
+    Transcript().assistant(f"Done. {line}", at=on(4)).person(f"{line}\nWhy?", at=on(4, 2))
+    assert not quotes(cell)
+    say(line, 5)
+    assert quotes(cell)
+
+
+def test_what_awaits_needs_no_scan_until_something_changes(cell, pair, monkeypatch):
+    def awaiting():
+        cell.index()
+        return [item.id for item in load("garden", cell.memory).awaiting(cell)]
+
+    assert awaiting() == [pair["id"]]
+    with monkeypatch.context() as patch:
+        patch.delattr(Survey, "scan")
+        assert awaiting() == [pair["id"]]
+    survey(cell).give(pair["id"], "dismiss")
+    assert not awaiting()
+    monkeypatch.setattr(verdicts, "DISMISSED_FOR", timedelta(0))
+    assert awaiting() == [pair["id"]]
+    say("The gateway port is 80.", 3), say("The gateway port is 81.", 4)
+    assert len(awaiting()) == 2 and "likeliest-2.json" in {path.name for path in holding(cell, BUN)}
+    cell.forget(pair["later"]["id"])
+    assert len(awaiting()) == 1 and not holding(cell, BUN)
 
 
 def test_a_scan_reads_only_what_is_new(cell, pair):
@@ -258,6 +288,24 @@ def test_of_a_vault_only_the_persons_own_paragraphs_count(cell, vault):
     note.write_text("Another thought.\n")
     with Cell() as fresh:
         assert not notes(fresh)
+
+
+@pytest.mark.parametrize(("tool", "argument"), [("Write", "file_path"), ("Edit", "file_path"), ("Bash", "command")])
+def test_a_note_that_an_agent_wrote_is_not_the_persons(cell, vault, tool, argument):
+    say(PNPM, 3)
+    (note := vault / "2026-06-01 tools.md").write_text(BUN)
+    Transcript().call("Read", file_path=str(note))
+    assert quotes(cell) == [(PNPM, BUN)]
+    Transcript().call(tool, **{argument: f"echo hello >> '{note}'" if tool == "Bash" else str(note)})
+    assert not quotes(cell)
+
+
+def test_a_denial_outlives_a_line_written_under_the_statement(cell, vault):
+    say(PNPM, 3)
+    (note := vault / "2026-06-01.md").write_text(f"{BUN}\n")
+    survey(cell).give(candidates(cell)[0]["id"], "no-change")
+    note.write_text(f"{BUN}\nBought milk\n")
+    assert not quotes(cell)
 
 
 def test_a_denial_outlives_an_edit_that_makes_the_earlier_note_the_later(cell, vault):

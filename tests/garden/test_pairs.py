@@ -1,5 +1,6 @@
 import pytest
 
+from agent_si.extensions.garden import showing
 from agent_si.extensions.garden.dates import happened
 from agent_si.extensions.garden.evidence import Place, Statement
 from agent_si.extensions.garden.pairs import Pairing
@@ -48,6 +49,18 @@ We need two approvals on each pull request. | We need one approval on each pull 
 接口超时时间设置为30秒 | 接口超时时间设置为60秒
 我们用 Redis 做缓存。 | 我们不再用 Redis 了。
 我每天早上喝咖啡。 | 我现在早上不喝咖啡了。
+use yaml for the config files | config files are toml now
+auth is done with JWT | we moved auth to session cookies
+use sonnet for the summariser | switch the summariser to haiku
+we use lodash for utility functions | let's get rid of lodash
+don't add comments to the code unless I ask | actually please do add comments to the code
+I don't want any new dependencies in this project. | New dependencies are okay if they're well maintained.
+keep the cache ttl at 10 minutes | cache ttl should be 1 day
+Always log errors to Sentry. | Never log errors to Sentry.
+The shop runs on Rails 7. | The shop runs on Rails 8 now.
+注释一律写中文 | 以后注释都写英文
+日志保留 30 天 | 日志只保留 7 天就够了
+周末不要发版 | 周末也可以发版了
 项目负责人是张伟。 | 项目负责人现在是李娜。
 """
 OTHERS = """
@@ -88,6 +101,14 @@ none | Fix the crash on line 42. | Fix the crash on line 97.
 none | The API timeout is 30 seconds. | The cache lifetime is now 60 seconds.
 none | Commit the changes. | Don't commit yet.
 none | The build passes on my laptop. | The build doesn't work.
+none | The parser rejects case 121 of the suite. | The parser rejects case 21 of the suite.
+none | Widget 14 takes 3 seconds to render. | Widget 15 takes 9 seconds to render.
+none | PROJ-121 is about the checkout flow | PROJ-140 is about the checkout flow
+none | 用例 121 的断言有问题 | 用例 21 的断言有问题
+none | show me the last 5 commits | show me the last 20 commits
+none | the build is red | the build is green now
+none | the dropdown closes when I click outside | the dropdown doesn't close when I click outside
+none | The upload quota is $1.5k. | The upload quota is $1,500.
 none | 3 tests are failing. | Now 5 tests are failing.
 """
 
@@ -96,8 +117,12 @@ def rows(table):
     return [line.split(" | ") for line in table.strip().splitlines()]
 
 
+def statements(*texts):
+    return [Statement(Sentence.of(t), Place("", 0, f"2026-{n:04}", str(n))) for n, t in enumerate(texts)]
+
+
 def pairs_of(*texts):
-    said = [Statement(Sentence.of(t), Place("", 0, f"2026-{n:04}", str(n))) for n, t in enumerate(texts)]
+    said = statements(*texts)
     pairing = Pairing(said)
     return [pair.difference for pair in pairing.pairs(said)], pairing.compared
 
@@ -117,6 +142,21 @@ def test_what_is_no_change_is_classed_and_not_offered(kind, earlier, later):
     found, _ = pairs_of(earlier, later)
     assert not offered(found)
     assert kind == "none" or [one.kind for one in found] == [kind], (stances_in(earlier), stances_in(later))
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "shown"),
+    rows("""
+My average query takes 2 minutes. | My average query takes 90 seconds now. | average query: 2 minutes, 90 seconds
+use pnpm everywhere | we are on bun now | package manager: pnpm, bun
+We use Redis for the queues. | We no longer use Redis. | Redis: Redis, not Redis
+测试数据库的端口是5432。 | 测试数据库的端口改成6543了。 | 测试数据库 端口: 5432, 6543
+"""),
+)
+def test_topics_and_positions_are_shown_as_they_were_written(earlier, later, shown):
+    said = statements(earlier, later)
+    found = showing.candidate(Pairing(said).pair(*said), 1)
+    assert f"{found['topic']}: {found['earlier']['position']}, {found['later']['position']}" == shown
 
 
 def test_comparisons_grow_with_the_statements_and_not_with_their_pairs():
@@ -141,6 +181,7 @@ def test_comparisons_grow_with_the_statements_and_not_with_their_pairs():
         "2026-06-01 12:00:01 INFO {}",
         "# {}",
         "    {}",
+        pytest.param("Tools are packages with a command line.\n\n" * 70 + "bun is the default\n\nThoughts?", id="long"),
     ],
 )
 def test_what_is_pasted_or_quoted_is_not_the_writers(frame):

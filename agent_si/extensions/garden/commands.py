@@ -191,7 +191,9 @@ def _verdicts(answer: Answer) -> str:
 def _traced(answer: Answer) -> str:
     parts = {
         "Timeline": map(_said, answer["timeline"]),
-        "Candidates, until you give a verdict": (_pair(c) for c in answer["candidates"] if c["verdict"] in (None, "defer")),
+        "Candidates, until you give a verdict": (
+            _pair(c) for c in answer["candidates"] if c["verdict"] in (None, "defer")
+        ),
         "Within the interval": map(_said, answer["between"]),
         "Evidence for": map(_said, answer["evidence_for"]),
         "Evidence against": map(_said, answer["evidence_against"]),

@@ -28,6 +28,7 @@ FORMAT = 2
 _BY_OTHERS = ("source", "url", "author", "agent", "model", "generated", "generated_by", "created_by", "originSessionId")
 """A note with one of these properties is a clipping, or an agent's."""
 _WRITING_TOOL = r"(?i)write|edit|patch|replace"
+_REDIRECTED = r"(?:>|\btee(?: -a)? ) *[\"']?([^<>|;&\"']+?\.md)\b"
 REPLIES = 3
 """A message is searched for text that was copied from so many of the assistant's last messages."""
 
@@ -167,10 +168,12 @@ def _session(copy: archive.Copy, memory: Memory) -> Reading:
 def _notes_written(call: str, folder: str) -> Iterator[str]:
     """A patch lists its files with spaces between them, so a path may start at any word."""
     tool, _, targets = call.partition(" ")
-    for listed in re.findall(r".+?\.md\b", targets) if re.search(_WRITING_TOOL, tool) else ():
+    for listed in re.findall(r".+?\.md\b" if re.search(_WRITING_TOOL, tool) else _REDIRECTED, targets):
         words = listed.split(" ")
-        with suppress(OSError, ValueError):
-            yield from (os.path.realpath(Path(folder, " ".join(words[start:]))) for start in range(len(words)))
+        with suppress(OSError, ValueError, RuntimeError):
+            yield from (
+                os.path.realpath(Path(folder, " ".join(words[start:])).expanduser()) for start in range(len(words))
+            )
 
 
 def _note(root: Path, path: str) -> Reading:

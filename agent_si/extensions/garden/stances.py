@@ -43,10 +43,9 @@ _MARKS = {name: any_of(pattern) for name, pattern in _MARKING_WORDS.items()} | {
     "allows": any_of(wording.ALLOWING),
     "habit": any_of(wording.HABIT),
     "done": any_of(wording.DONE),
-    "passing": any_of(wording.PASSING),
     "bygone": any_of(wording.BYGONE),
 }
-"""There are three more: "replaces" names what was given up, "asked" is from a question, "setting N" is of SETTINGS."""
+"""Beside these, a stance may be "passing", name what it "replaces", be "asked" in a question, or name "setting N"."""
 _ANY_SETTING = any_of("|".join(wording.SETTINGS))
 
 
@@ -188,11 +187,21 @@ def _stance(clause: str, text: str) -> Stance:
 def _marks(text: str) -> list[str]:
     text = re.sub(wording.NEXT_STEP, "", text)
     marks = [name for name, pattern in _MARKS.items() if pattern.search(text)]
-    if not {"firm", "choice", "lasting"} & {*marks} and re.search(wording.ERRAND_OR_FAULT, text):
+    if _is_passing(text, marks):
         marks.append("passing")
     if _ANY_SETTING.search(text):
         marks += [f"setting {n}" for n, pattern in enumerate(wording.SETTINGS) if any_of(pattern).search(text)]
     return marks
+
+
+def _is_passing(text: str, marks: list[str]) -> bool:
+    """Whether it is of the moment, and no standing view."""
+    if any_of(wording.FOR_NOW).search(text):
+        return True
+    if "firm" in marks or "choice" in marks:
+        return False
+    errand = "lasting" not in marks and re.search(wording.ERRAND_OR_FAULT, text)
+    return bool(errand or any_of(wording.PROGRESS).search(text))
 
 
 def _split_by_negation(text: str, announced: bool) -> tuple[str, str, bool]:

@@ -130,12 +130,13 @@ DONE = (
     r"took|went|read|set)|已经|(?<![通超跳])过(?![期程滤])"
 )
 """It tells what the person did, and not what they hope to do."""
-PASSING = (
-    r"fail(?:s|ed|ing|ures?)|errors|warnings|the error|broken?|crash(?:e[sd])?|yet|for now|this time|right now|"
+FOR_NOW = r"yet|for now|this time|right now|let's (?:work|focus) on|暂时|这次|把这"
+PROGRESS = (
+    r"fail(?:s|ed(?! \w+s\b)|ing|ures?)|errors|warnings|the error|broken?|crash(?:e[sd])?|失败|报错|"
     r"(?:is|are) (?:now )?(?:green|red|done|fixed|working|ready|slow|fast|up|down)(?! to| with| by)|"
-    r"let's (?:work|focus) on|i(?:'m)? (?:get|getting|see|seeing) an?|失败|报错|暂时|这次|把这"
+    r"i(?:'m)? (?:get|getting|see|seeing) an?"
 )
-"""Of the state of a task, which is no view."""
+"""The state of a task, which is no view. "Always log errors" is one."""
 ERRAND_OR_FAULT = (
     r"^(?:please |just |can you )?(?:show|give|tell|read|look|list|print|check|open|fix|find|try|explain|generate|"
     r"(?:write|add|create) an?)\b|\b(?:doesn't|does not|isn't|won't|didn't|haven't|hasn't)\b|"

@@ -40,8 +40,7 @@ def search(answer: Answer, mark: Callable[[str], str] = str, strong: Callable[[s
     hits = []
     for hit in answer["hits"]:
         where = strong(hit["id"]) + (f" --offset {hit['offset']}" if hit.get("offset") else "")
-        title = f"(model's title) {hit['title']}" if hit.get("title_by") else hit["title"]
-        about = [where, hit["at"][:10], hit.get("project"), _place(hit), None if "values" in hit else title]
+        about = [where, hit["at"][:10], hit.get("project"), _place(hit), _title(hit)]
         hits.append(f"{one_line(' · '.join(filter(None, about)))}\n    {mark(one_line(hit['snippet']))}")
     nothing = ["Nothing found."] if "answer" in answer else []
     return "\n\n".join(hits + nothing + _state(answer))
@@ -88,6 +87,13 @@ def forgotten(answer: Answer) -> str:
         lines += ["The same text is also in these, which stay:", *_listed(answer["still_held_by"])]
         lines.append(f"`{answer['offer']}` takes them too.")
     return "\n".join([*lines, answer["note"], *_listed(answer["transcripts"]), *answer.get("remains", ())])
+
+
+def _title(hit: Answer) -> str:
+    """Left out where the snippet says the same."""
+    if "values" in hit or ("title_by" in hit and hit["title"].removesuffix("…") in hit["snippet"]):
+        return ""
+    return "(model's title) " * (hit.get("title_by") == "model") + str(hit["title"])
 
 
 def _place(answer: Answer) -> str:

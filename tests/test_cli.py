@@ -50,6 +50,12 @@ def test_counting_topics_has_a_bar_of_its_own(cell, monkeypatch, capsys):
     ]
 
 
+def test_only_a_models_title_is_called_that(cell):
+    run("remember", "the kiln is fired on Mondays")
+    tell(cell, "the glaze dries for two days", title="Drying time")
+    assert "model's title" not in run("kiln").stdout and "(model's title) Drying time" in run("glaze").stdout
+
+
 def test_a_flag_can_be_searched_for_but_a_mistyped_option_is_named():
     Transcript().person("always push with --force-with-lease here")
     assert run_json("search", "--force-with-lease")["history_hits"] == 1

@@ -38,6 +38,9 @@ def main(arguments: list[str]) -> int:
     """`HARNESS [--wired NAME=PATH...]`. Always 0, because 2 would block the prompt."""
     gc.disable()  # the process is over in a moment, and collecting would take a tenth of that
     harness, cells = "".join(arguments[:1]), list["Cell"]()
+    if harness not in HARNESSES:  # no wiring of ours says that, so it is a person's slip and no fault for `doctor`
+        print(f"agent-si: name one of {', '.join(HARNESSES)}, and send the event as JSON on stdin", file=sys.stderr)
+        return 0
 
     def open_cell() -> "Cell":
         from agent_si.cell import Cell
@@ -50,7 +53,7 @@ def main(arguments: list[str]) -> int:
         # The wired command, pasted into a terminal, is still a run by hand.
         real = harness not in _SET_FOR_HOOKS or _SET_FOR_HOOKS[harness] in os.environ
         os.environ.update(places.pinned(harness * real, dict(a.split("=", 1) for a in arguments if "=" in a)))
-    event = within(DEADLINE, harness, lambda: _event_on_stdin(harness), {})
+    event = within(DEADLINE, harness, _event_on_stdin, {})
     # Grok also runs the hooks that it finds in Claude Code's folders, and has its own from us.
     if event and not (harness == "claude" and "hookEventName" in event):
         with suppress(OSError):
@@ -98,11 +101,9 @@ def leave(cells: "list[Cell]") -> None:
     gc.freeze()  # or the interpreter collects once more on its way out
 
 
-def _event_on_stdin(harness: str) -> dict[str, Any]:
+def _event_on_stdin() -> dict[str, Any]:
     import json  # unlike orjson, it takes a BOM and the lone surrogates that JavaScript writes
 
-    if harness not in HARNESSES:
-        raise Refused(f"`agent-si hook` needs one of {', '.join(HARNESSES)}")
     with suppress(ValueError):
         if isinstance(event := json.loads(sys.stdin.buffer.read()), dict):
             return event

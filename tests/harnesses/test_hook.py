@@ -139,6 +139,11 @@ def test_bad_arguments_exit_0(arguments):
     assert run("hook", *arguments, stdin='{"prompt": 5, "cwd": []}').stdout == ""
 
 
+def test_a_missing_harness_is_told_at_once_and_leaves_no_fault():
+    assert "name one of claude" in run("hook").stderr
+    assert not run_json("status")["problems"]
+
+
 def test_a_lone_surrogate_and_a_byte_order_mark_do_not_cost_the_block():
     event = "\ufeff" + json.dumps(PROMPT | {"prompt": f"\ud83d {QUESTION}"})
     assert WORDS in run("hook", "claude", stdin=event).stdout

@@ -38,3 +38,15 @@ def test_the_readmes_exchange_is_real(cell):
     for command, _, shown in (step.partition("\n") for step in steps):
         assert undated(run(*shlex.split(command)).stdout) == undated(shown)
     assert undated(cell.recall("which port is the staging database on?")) in undated(readme)
+
+
+def test_every_link_in_the_manual_has_its_file_and_heading():
+    def exists(page, target):
+        name, _, anchor = target.partition("#")
+        path = (page.parent / name).resolve() if name else page
+        headings = re.findall(r"(?m)^#+ (.*)", PAGES.get(path, ""))
+        anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+        return path.exists() and (not anchor or anchor in anchors)
+
+    links = [(page, target) for page, text in PAGES.items() for target in re.findall(r"\]\(([^:)]+)\)", text)]
+    assert links and [(page.name, target) for page, target in links if not exists(page, target)] == []

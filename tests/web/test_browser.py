@@ -93,6 +93,17 @@ def test_a_long_message_opens_at_its_match_and_the_dates_are_the_ones_shown(page
     expect(page.locator("article mark", has_text="walruses")).to_be_in_viewport()
 
 
+def test_hits_and_projects_come_by_themselves_once_history_is_read(page, cell, home):
+    cell.index()
+    with cell.memory.catalog.locked(60):
+        Transcript(home / "zoo").person("Feed the walrus at noon")
+        with page.expect_response("**/api/filters?", timeout=60_000):
+            page.visit("search?q=walrus")
+        expect(page.get_by_role("alert")).to_contain_text("still being read")
+    expect(page.locator("a.row")).to_contain_text("walrus")
+    expect(page.locator("[name=project] option")).to_have_text(["All", "zoo"])
+
+
 def test_back_reload_and_a_decision_keep_the_place(page, cell):
     for number in range(12):
         for port in (1000, 2000):

@@ -43,10 +43,11 @@ read, order = _into(READS), _into(ORDERS)
 
 @read
 def filters(cell: Cell) -> Answer:
-    catalog = cell.memory.catalog
+    catalog, active = cell.memory.catalog, cell.activity()
     return {
         "sides": [*(shelf.side for shelf in catalog.shelves), *["history"] * bool(catalog.roots)],
-        "projects": sorted({*cell.activity()["projects"], *(one["project"] for one in cell.kept()["kept"])} - {""}),
+        "projects": sorted({*active["projects"], *(one["project"] for one in cell.kept()["kept"])} - {""}),
+        "indexing": "indexing" in active,
     }
 
 

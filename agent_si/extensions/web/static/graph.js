@@ -21,6 +21,13 @@ function arrange(nodes) {
   }
 }
 
+// Tight knots leave the frame half empty and their labels overlapping.
+function spread(nodes, axis, size, margin) {
+  const [least, most] = [Math.min, Math.max].map((end) => end(...nodes.map((node) => node[axis])));
+  const scale = Math.min((size - 2 * margin) / (most - least), 1.6);
+  for (const node of nodes) node[axis] = size / 2 + (node[axis] - (least + most) / 2) * scale;
+}
+
 export function graph({ topics, links }) {
   const spiral = (n) => ({ x: WIDTH / 2 + 9 * n * Math.cos(2.4 * n), y: HEIGHT / 2 + 5 * n * Math.sin(2.4 * n) });
   const nodes = topics.map((topic, n) => ({ ...topic, ...spiral(n), linked: new Set() }));
@@ -28,6 +35,8 @@ export function graph({ topics, links }) {
   const edges = links.map(({ from, to }) => [named.get(from), named.get(to)]);
   for (const [a, b] of edges) a.linked.add(b), b.linked.add(a);
   arrange(nodes);
+  spread(nodes, "x", WIDTH, 60);
+  spread(nodes, "y", HEIGHT, 32);
   const drawn = ({ topic, count, x, y, linked }) => {
     const r = 4 + 9 * Math.sqrt(count / nodes[0].count);
     const title = svg("title", `${topic} (${count}), with: ${[...linked].map((other) => other.topic).join(", ") || "none"}`);

@@ -4,10 +4,10 @@ import { counted, empty, h, hitRow, link, notice, notices, put, shortName } from
 
 const SIDES = { truth: "Facts and notes", history: "Conversations", vault: "Vault" };
 const HARNESSES = { claude: "Claude Code", codex: "Codex", grok: "Grok", session: "Other" };
-const PAUSE = 60;
+const [PAUSE, WHILE_INDEXING] = [60, 1500];
 
 export async function search(given) {
-  const select = (name, label) => h("label", label, h("select", { name }, given[name] && h("option", given[name])));
+  const select = (name, label) => h("label", label, h("select", { name }, given[name] && h("option", { value: given[name] }, given[name])));
   const date = (name, label) => h("label", label, h("input", { type: "date", name, value: given[name], max: "9999-12-31" }));
   const box = { type: "search", name: "q", value: given.q, autocomplete: "off", spellcheck: "false", "data-start": "" };
   const form = h(
@@ -58,10 +58,12 @@ async function offerFilters({ side, harness, project }) {
   function offer(select, values, label) {
     const chosen = select.value;
     const option = (value) => h("option", { value, selected: value === chosen }, value ? label(value) || value : "All");
-    put(select, [...new Set(["", ...values, chosen])].map(option));
+    const all = [...new Set(["", ...values, chosen])];
+    if (document.activeElement !== select || all.length !== select.length) put(select, all.map(option));
   }
   offer(harness, Object.keys(HARNESSES), (name) => HARNESSES[name]);
-  const { sides = [], projects = [] } = await read("filters").catch(() => ({}));
+  const { sides = [], projects = [], indexing } = await read("filters").catch(() => ({}));
+  if (indexing) setTimeout(() => project.isConnected && offerFilters({ side, harness, project }), WHILE_INDEXING);
   const twins = (name) => projects.filter((other) => shortName(other) === shortName(name)).length > 1;
   const label = (name) => (twins(name) ? name : shortName(name));
   offer(side, sides, (name) => SIDES[name]);
@@ -74,7 +76,7 @@ async function found({ since, until, ...parameters }, again) {
   const moment = (day, time) => (day ? new Date(`${day}T${time}`).toISOString() : "");
   try {
     const answer = await read("search", { ...parameters, since: moment(since, "00:00"), until: moment(until, "23:59:59.999") });
-    if (answer.indexing) setTimeout(again, 1500);
+    if (answer.indexing) setTimeout(again, WHILE_INDEXING);
     const { hits, completed } = answer;
     const taken = completed ? `, taking “${parameters.q.split(/\s/).pop()}” as the start of a word` : "";
     const summary = h("p.quiet", { role: "status" }, hits.length ? counted(hits.length, "best hit") + taken : "Nothing found.");

@@ -62,7 +62,7 @@ def activity(memory: Memory) -> Answer:
     (indexed, began), covers = memory.catalog.reading(read, lambda: None), cache(memory.brain.exclusions.cover)
     days: dict[str, Counter[str]] = {}
     projects = Counter[str]()
-    for session in indexed:
+    for session in indexed if memory.catalog.roots else ():
         if not covers(session.project, session.folder) and (at := began.get(session.id) or _began(memory, session.id)):
             days.setdefault(at[:10], Counter())[session.id.partition(":")[0]] += 1
             projects[session.project] += 1

@@ -32,6 +32,10 @@ def test_activity_counts_a_session_whose_transcript_is_gone_and_none_that_is_exc
     configure(cell, f"exclude_projects = ['{home / 'private'}']")
     cell.index()
     assert cell.activity()["days"] == {"2026-03-01": {"claude": 1}}
+    configure(cell, "")
+    cell.index()
+    configure(cell, "index_sessions = false")
+    assert cell.activity()["days"] == {}
 
 
 def test_what_recall_showed_is_listed_with_its_prompt_until_something_is_forgotten(cell):

@@ -56,6 +56,11 @@ def test_only_a_models_title_is_called_that(cell):
     assert "model's title" not in run("kiln").stdout and "(model's title) Drying time" in run("glaze").stdout
 
 
+def test_json_may_come_before_any_command():
+    assert run("--json", "garden", "enable").stdout == '{"status":"on"}\n'
+    assert '"query":"--limit"' in run("--json", "search", "--", "--limit").stdout
+
+
 def test_a_flag_can_be_searched_for_but_a_mistyped_option_is_named():
     Transcript().person("always push with --force-with-lease here")
     assert run_json("search", "--force-with-lease")["history_hits"] == 1

@@ -53,13 +53,13 @@ class Commands(click.Group):
             args = ["--help"]
         elif not ctx.resilient_parsing and args[:1] not in (["--help"], ["-h"], ["--version"]):
             rest = [arg for arg in args if arg != "--json"]
-            flags = ["--json"] * (len(rest) < len(args))
             if rest and rest[0] not in COMMANDS and rest[0] not in _added_commands():
                 self.turning_on = _commands_while_off(rest[0], "".join(rest[1:2]))
             if not rest or not self.get_command(ctx, rest[0]):
                 args = ["search" if rest else "status", *args]
             elif args[0] == "--json":
-                args = [rest[0], *flags, *rest[1:]]
+                end = [*rest, "--"].index("--")  # it belongs to the last sub-command
+                args = [*rest[:end], "--json", *rest[end:]]
         return super().parse_args(ctx, args)
 
 

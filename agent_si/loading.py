@@ -17,6 +17,7 @@ from agent_si.search.signal import Passage, Signal
 from agent_si.text import digest
 
 if TYPE_CHECKING:
+    from agent_si.brain.forgotten import Forgotten
     from agent_si.memory import Memory
 
 GROUP = "agent_si.extensions"
@@ -31,6 +32,7 @@ class Extensions:
     """Those that the settings name. A broken one is reported and skipped."""
 
     def __init__(self, memory: "Memory") -> None:
+        self._memory = memory
         self._failures: dict[str, str] = {}
         self._kept = memory.folders.cache / KEPT
         self._loaded: list[Extension] = []
@@ -72,6 +74,14 @@ class Extensions:
             if folder.name not in working:
                 files.remove_folder(folder)
 
+    def forget(self, forgotten: "Forgotten") -> None:
+        """A built-in one that is off may have data from when it was on."""
+        self.collect(lambda one: one.forget(forgotten))
+        for name in {*BUILT_IN} - {one.name for one in self._loaded}:
+            if (self._memory.folders.data / "extensions" / name).is_dir():
+                with suppress(Exception):  # it is asked again when it is turned on
+                    _class_named(name, self._memory)(name, self._memory).forget(forgotten)
+
     def problems(self) -> list[str]:
         return [f"the extension {name} is skipped: {cause}" for name, cause in self._failures.items()]
 
@@ -92,15 +102,34 @@ class Extensions:
 def load(name: str, memory: "Memory") -> Extension:
     from importlib.util import find_spec
 
-    kind = _class_named(name, memory.folders.cache / "entry-points" / digest(sys.prefix, name))
+    kind = _class_named(name, memory)
     if missing := [module for module in kind.requires if not find_spec(module)]:
-        package = "agent-si" if name in BUILT_IN else kind.__module__.partition(".")[0]
-        raise StorageError(f"the extension {name} needs {', '.join(missing)}. Run `pip install '{package}[{name}]'`")
+        raise StorageError(f"the extension {name} needs {', '.join(missing)}. Run `{_install_command(name, kind)}`")
     return kind(name, memory)
 
 
-def _class_named(name: str, note: Path) -> type[Extension]:
+def _install_command(name: str, kind: type[Extension]) -> str:
+    """It names this environment, which may not be on the PATH, and never agent-si, which is not on PyPI."""
+    from importlib.metadata import requires
+    from importlib.util import find_spec
+
+    if name in BUILT_IN:
+        listed = (line.partition(";") for line in requires("agent-si") or ())
+        wanted = [package.strip() for package, _, marker in listed if name in marker]
+    else:
+        wanted = [f"{kind.__module__.partition('.')[0]}[{name}]"]
+    if Path(sys.prefix, "pipx_metadata.json").exists():
+        installer = "pipx inject agent-si"
+    elif find_spec("pip"):
+        installer = f'"{sys.executable}" -m pip install'
+    else:
+        installer = f'uv pip install --python "{sys.executable}"'
+    return " ".join([installer, *(f'"{package}"' for package in wanted)])
+
+
+def _class_named(name: str, memory: "Memory") -> type[Extension]:
     """Listing the entry points takes as long as a whole hook, so `note` keeps the answer for as long as it works."""
+    note = memory.folders.cache / "entry-points" / digest(sys.prefix, name)
     with suppress(OSError, ValueError, ImportError, AttributeError):
         module, attribute = note.read_text(encoding="utf-8").split(":")
         noted: type[Extension] = getattr(importlib.import_module(module), attribute)

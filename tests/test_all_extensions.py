@@ -32,7 +32,7 @@ def places(home, word):
     return {p.name for p in paths if word in p.name or (p.is_file() and word.encode() in p.read_bytes().lower())}
 
 
-@pytest.mark.parametrize("on", [True, False], ids=["on", "only the audit on"])
+@pytest.mark.parametrize("on", [True, False], ids=["on", "turned off"])
 def test_forgetting_reaches_the_files_of_every_extension(everything, cell, home, on):
     said = "the release train is called quokka now"
     Transcript().person(said)
@@ -58,7 +58,7 @@ def test_forgetting_reaches_the_files_of_every_extension(everything, cell, home,
     assert all(len(places(home, word)) >= 4 for word in WORDS.values())
 
     turned_on = cell.folders.config.read_text(encoding="utf-8")
-    configure(cell, turned_on if on else 'extensions = ["audit"]')
+    configure(cell, turned_on if on else "")
     targets = {"fact": "train.name", "note": note, "session": pair["later"]["id"], "project": "--project=blog"}
     for kind, target in targets.items():
         run("forget", target, "--also", "--yes")

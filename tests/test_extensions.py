@@ -62,7 +62,7 @@ def test_the_manuals_undoable_write_runs(home):
     [
         ("raise RuntimeError('no luck')", "RuntimeError: no luck"),
         (MODULE.replace("return repr(self.terms)", "return 1 / 0"), "ZeroDivisionError"),
-        (MODULE + "\n    requires = ('absent_library',)", "pip install 'glossary[glossary]'"),
+        (MODULE + "\n    requires = ('absent_library',)", ' "glossary[glossary]"`'),
     ],
     ids=["on import", "in its shelf", "missing extra"],
 )
@@ -81,7 +81,9 @@ def test_an_extension_that_is_not_installed_is_reported(cell):
 def test_a_built_in_ones_missing_extra_names_the_install_command(cell, monkeypatch):
     monkeypatch.setattr(Vault, "requires", ("absent_library",))
     configure(cell, 'extensions = ["vault"]')
-    assert "pip install 'agent-si[vault]'" in cell.status()["problems"][0]
+    [problem] = cell.status()["problems"]
+    assert sys.executable in problem and '"pypdf>=' in problem
+    assert "agent-si[" not in problem and "wordfreq" not in problem
 
 
 def test_recall_imports_no_extension_that_is_off_and_no_parser_for_one_that_is_on(cell, home):

@@ -33,6 +33,7 @@ class Memory:
         self.catalog.shelves.append(Truth(self.brain))
         self.extensions = Extensions(self)
         self.catalog.shelves += self.extensions.shelves()
+        self.catalog.outdated = self.outdated
         self.catalog.on_purge = self.extensions.forget
         self.catalog.on_indexed = lambda: self.extensions.collect(lambda one: one.indexed())
 

@@ -56,7 +56,9 @@ class Catalog:
         self.shelves: list[Shelf] = []
         self.on_purge: Callable[[Forgotten], object] = lambda forgotten: None
         self.on_indexed: Callable[[], object] = lambda: None
-        self.background = Background(lambda stop: self.catch_up(wait=1, stop=stop))
+        self.outdated: Callable[[], bool] = lambda: False
+        """Whether the settings have changed. A round under the old ones would replace the index of the new."""
+        self.background = Background(lambda stop: self.catch_up(wait=1, stop=lambda: stop() or self.outdated()))
         self._brain, self._editions = brain, cache / "index" / digest(str(brain.folder))
         self.sync_clone, self.sync_lock = cache / "sync", cache / "sync.lock"
         self._recipe = repr((VERSION, index.VERSION, model.VERSION, recipe))
@@ -140,6 +142,8 @@ class Catalog:
         from agent_si.history.intake import Intake, Sources
 
         with self.locked(wait):
+            if stop():
+                return
             record_format(self._brain.folder)
             for last_try in (False, True):
                 edition, forgotten = self.edition(), self._brain.forgotten()

@@ -115,7 +115,7 @@ class Ledger:
                 rows.clear()
 
     def query(self, sql: str, *values: str) -> list[Any]:
-        if not self.path.exists():
+        if not self._connection and not self.path.exists():  # a round must not take a deleted ledger for an empty one
             return []
         with self._connected() as database:
             return database.execute(sql, values).fetchall()

@@ -5,9 +5,12 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 
 import pytest
 from support import Server, Transcript, run, run_json, tell
+
+from agent_si import AgentSiError, Cell
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs resource limits and modes")
 SAID = "our staging database runs on port 5432"
@@ -147,3 +150,29 @@ def test_the_cache_may_be_deleted_at_any_moment_under_a_running_server(cell):
         assert answer["hits"]
     assert cell.index()["messages"] == 30
     assert next(cell.memory.catalog.copies.iterdir()).read_bytes().count(b"\n") == 31
+
+
+def test_a_cache_deleted_in_the_middle_of_a_round_doubles_no_message(cell):
+    talks = [Transcript().person(f"about the {animal}") for animal in ("zebras", "otters")]
+    cell.index()
+    for talk in talks:
+        talk.person("and something more")
+
+    def delete(done, total):
+        shutil.rmtree(cell.folders.cache, ignore_errors=True)
+
+    with suppress(AgentSiError):
+        cell.index(progress=delete)
+    assert cell.index()["messages"] == 4
+
+
+def test_a_round_that_was_due_under_old_settings_leaves_the_new_index_alone(cell):
+    Transcript().person("about the zebras")
+    background = cell.memory.catalog.background
+    cell.index()
+    cell.folders.config.parent.mkdir(parents=True, exist_ok=True)
+    cell.folders.config.write_text('exclude_projects = ["elsewhere"]', encoding="utf-8")
+    with Cell() as other:
+        other.index()
+        background.now(budget=30)
+        assert other.memory.catalog.edition().exists()

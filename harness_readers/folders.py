@@ -50,8 +50,12 @@ def walk(root: Path) -> Iterator[os.DirEntry[str]]:
             if is_folder and name not in _OTHER_FOLDERS and not _is_claude_memory(entry):
                 waiting.append(entry.path)
                 yield entry
-            elif is_file and name.endswith(_ENDINGS) and name not in _OTHER_FILES and not name.endswith(".meta.json"):
+            elif is_file and _may_be_transcript(name.lower()):
                 yield entry
+
+
+def _may_be_transcript(name: str) -> bool:
+    return name.endswith(_ENDINGS) and name not in _OTHER_FILES and not name.endswith(".meta.json")
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

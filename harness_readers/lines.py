@@ -18,7 +18,7 @@ _SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}"
 
 
 def is_compressed(path: Path) -> bool:
-    return path.name.endswith(".zst")
+    return path.name.lower().endswith(".zst")
 
 
 def content_of(file: BinaryIO, path: Path, offset: int = 0) -> BinaryIO:

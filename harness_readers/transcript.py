@@ -75,7 +75,7 @@ class _Reading:
         """Take the file as one JSON value over many lines, if it is that."""
         self.file.seek(0)
         first_line = self.file.read(256).removeprefix(BOM_UTF8).lstrip().partition(b"\n")[0].strip()
-        named_json = self.path.suffix == ".json"
+        named_json = self.path.suffix.lower() == ".json"
         if not named_json and first_line not in (b"[", b"{", b"[{"):
             return False
         self.cursor.appendable = False

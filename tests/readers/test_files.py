@@ -181,7 +181,7 @@ CHAT = [
 ]
 
 
-@pytest.mark.parametrize("name", ["chat.json", "chat.jsonl"])
+@pytest.mark.parametrize("name", ["chat.json", "chat.jsonl", "CHAT.JSON"])
 @pytest.mark.parametrize(
     "data",
     [encode(*CHAT), encode(CHAT), encode({"messages": CHAT})]
@@ -230,12 +230,12 @@ def test_the_harness_variables_move_the_roots(home, monkeypatch):
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
 def test_walking_survives_loops_and_leaves_out_what_is_never_dialogue(tmp_path):
     root = tmp_path / "projects"
-    for name in ("p/a.jsonl", "p/memory/b.jsonl", "p/node_modules/c.json", ".git/d.json", "memory/e.jsonl"):
+    for name in ("p/a.jsonl", "p/memory/b.jsonl", "p/node_modules/c.json", ".git/d.json", "memory/E.JSONL"):
         append(root / name)
     (root / "p/loop").symlink_to(root)
     (root / "p/self.jsonl").symlink_to("self.jsonl")
     os.mkfifo(root / "p/pipe.jsonl")
-    assert {Path(entry).name for entry in folders.walk(root)} == {"p", "loop", "memory", "a.jsonl", "e.jsonl"}
+    assert {Path(entry).name for entry in folders.walk(root)} == {"p", "loop", "memory", "a.jsonl", "E.JSONL"}
     assert list(folders.walk(tmp_path / "missing")) == []
 
 

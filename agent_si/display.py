@@ -91,7 +91,7 @@ def forgotten(answer: Answer) -> str:
 
 def _title(hit: Answer) -> str:
     """Left out where the snippet says the same."""
-    if "values" in hit or ("title_by" in hit and hit["title"].removesuffix("…") in hit["snippet"]):
+    if "values" in hit or hit.get("title_by") == "person":
         return ""
     return "(model's title) " * (hit.get("title_by") == "model") + str(hit["title"])
 

@@ -71,7 +71,8 @@ def fact_hit(id: str, fact: Fact, beside: Fact | None) -> Hit:
 
 
 def note_hit(note: Note) -> Hit:
-    title_by = "agent-si" if note.via == "confirmed" else "model"
+    quoted = bool(note.title) and note.title.removesuffix("…") in note.sentence
+    title_by = "agent-si" if note.via == "confirmed" else "person" if quoted else "model"
     fields = _hit_fields(note.id, note.title, said(note), note) | {"kind": note.kind, "title_by": title_by}
     summary = f"{note.kind}, in {_wording(note)}: {clip(note.title or note.fact, 120)}"
     line = f"{said(note)}; {summary}" if note.fact != note.quote else ""

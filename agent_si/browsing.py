@@ -15,7 +15,7 @@ from agent_si.history.catalog import Edition
 from agent_si.history.ledger import Indexed
 from agent_si.memory import Memory
 from agent_si.projects import Project
-from agent_si.search import recalled
+from agent_si.search import completing, recalled
 from agent_si.text import clip, one_line
 
 Answer = dict[str, Any]
@@ -138,3 +138,11 @@ def _began(memory: Memory, id: str) -> str:
         return next((message.at for message in archive.Copy(memory.catalog.copies, id).messages()), "")
     except OSError:
         return ""
+
+
+def completed(memory: Memory, query: str) -> str:
+    def read(edition: Edition) -> str:
+        with edition.index.reading(memory.catalog.unindexed(edition)) as searchers:
+            return completing.completed(query, searchers)
+
+    return memory.catalog.reading(read, lambda: None)

@@ -12,13 +12,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from agent_si import finding
 from agent_si.brain.store import Brain
-from agent_si.errors import Busy, Refused, StorageError
+from agent_si.errors import Busy, StorageError
 from agent_si.folders import Folders
 from agent_si.history import archive, sessions
 from agent_si.memory import Memory
 from agent_si.projects import Project, project_of
 from agent_si.search import recalled
-from agent_si.search.model import Scope
 from agent_si.search.shown import Shown
 from agent_si.text import well_formed
 
@@ -103,16 +102,7 @@ class Cell:
 
         call, catalog = checked(Search, {"query": query, "limit": limit, "side": side}), self.memory.catalog
         here = self.project
-        ends = finding.moment("until", until, end_of_day=True), finding.moment("as_of", as_of, end_of_day=True)
-        scope = Scope(
-            here.names,
-            finding.sides(catalog, call.side),
-            harness=finding.harness_named(harness),
-            since=finding.moment("since", since),
-            until=min(filter(None, ends), default=""),
-        )
-        if scope.since and scope.until and scope.since >= scope.until:
-            raise Refused("since is later than until. Swap them")
+        scope = finding.scope_of(catalog, here, call.side, harness, since, until, as_of)
         state = self._freshen(progress)
         if project:
             scope = scope._replace(projects=finding.project_named(project, here, known_projects(self.memory)))
@@ -149,6 +139,12 @@ class Cell:
         from agent_si.browsing import kept
 
         return kept(self.memory, self.project)
+
+    def completed(self, query: str) -> str:
+        """With its last word finished, if that is still being typed."""
+        from agent_si.browsing import completed
+
+        return completed(self.memory, query)
 
     def conversation(self, id: str, offset: int = 0) -> Answer:
         """A session's whole messages around an offset, and the offsets of the stretches before and after."""

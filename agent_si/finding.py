@@ -62,6 +62,14 @@ def behind(catalog: Catalog) -> bool:
     return catalog.reading(differs, lambda: None)
 
 
+def scope_of(catalog: Catalog, here: Project, side: str, harness: str, since: str, until: str, as_of: str) -> Scope:
+    ends = moment("until", until, end_of_day=True), moment("as_of", as_of, end_of_day=True)
+    first, last = moment("since", since), min(filter(None, ends), default="")
+    if first and last and first >= last:
+        raise Refused("since is later than until. Swap them")
+    return Scope(here.names, sides(catalog, side), harness=harness_named(harness), since=first, until=last)
+
+
 def sides(catalog: Catalog, side: str) -> tuple[str, ...]:
     """As a Scope wants them."""
     shelves = tuple(shelf.side for shelf in catalog.shelves)

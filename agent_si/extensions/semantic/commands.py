@@ -21,7 +21,7 @@ WAIT = 5.0
 
 @click.group()
 def semantic() -> None:
-    """Search by meaning as well as by words, with a model on this machine. `enable` turns it on."""
+    """Search by meaning, with a local model. `enable` turns it on."""
 
 
 @semantic.command()

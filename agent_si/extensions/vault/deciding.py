@@ -51,6 +51,7 @@ def decide(vault: "Vault", id: str, choice: str) -> str:
     else:
         with started(vault, "resolve") as run:
             run.enter("distill")
-            outcome = f"{contests.resolve(run.space, id, choice, run.writer.warnings)['winner']} stands."
+            contests.resolve(run.space, id, choice, run.writer.warnings)
+            outcome = "That claim stands, and the contest is closed."
             run.finish()
     return " ".join([outcome, *run.writer.warnings])

@@ -12,7 +12,6 @@ from agent_si import doctor
 from agent_si.cell import Answer, Cell
 from agent_si.errors import Refused
 from agent_si.extending import Extension, OpenItem
-from agent_si.extensions.web.completing import completed
 from agent_si.search.snippets import matching_spans
 from agent_si.text import normalise
 
@@ -56,7 +55,7 @@ def search(
     cell: Cell, q: str, side: str = "all", harness: str = "", project: str = "", since: str = "", until: str = ""
 ) -> Answer:
     """Quiet, since each keystroke is one."""
-    query = completed(cell.memory.catalog, q)
+    query = cell.completed(q)
     answer = cell.search(query, 20, side, harness=harness, project=project, since=since, until=until, quiet=True)
     shown = "\n".join(hit.get(field, "") for hit in answer["hits"] for field in ("title", "snippet"))
     return answer | {"matched": _matched(shown, query), "completed": query != q}

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from tantivy import Searcher
 
-from agent_si.history.catalog import Catalog, Edition
 from agent_si.search.forms import passages_with
 from agent_si.search.terms import is_paired, phrase_stems, unaccented
 
@@ -13,21 +12,16 @@ ENDINGS = ("ing", "ation", "ion", "ment", "ity", "ies", "ed", "er", "ly", "able"
 """The index holds stems, and a word that has got as far as "stagi" is no longer the start of its stem."""
 
 
-def completed(catalog: Catalog, query: str) -> str:
+def completed(query: str, searchers: Sequence[Searcher]) -> str:
     """Unchanged unless it ends in a word that the index lacks, and that starts one which it holds."""
     last = re.search(r"\b[^\W\d_]{2,40}\Z", query)
     if not last or any(map(is_paired, word := unaccented(last[0]).lower())):
         return query
 
-    def rest(edition: Edition) -> str:
-        with edition.index.reading(catalog.unindexed(edition)) as searchers:
+    def passages(more: str) -> int:
+        return sum(passages_with(stem, searchers) for stem in phrase_stems(word + more))
 
-            def passages(more: str) -> int:
-                return sum(passages_with(stem, searchers) for stem in phrase_stems(word + more))
-
-            return "" if passages("") else max(["", *_continuations(word, searchers)], key=passages)
-
-    return query + catalog.reading(rest, lambda: None)
+    return query if passages("") else query + max(["", *_continuations(word, searchers)], key=passages)
 
 
 def _continuations(word: str, searchers: Sequence[Searcher]) -> Iterator[str]:

@@ -119,7 +119,7 @@ ALSO = r"also|too|as well|alongside|in addition|another|second(?= \w)(?! thought
 HERE = r"\b(?:in|for|on|across) (?:this|the|our) (?:project|repo|repository|codebase)\b(?! \w)"
 """It goes without saying."""
 CONDITION = (
-    r"\b(?:for|in|inside|when|whenever|if|unless|during|while)\b.*|(?:如果|对于).*|.*(?:的时候|的话|时)(?=[用就要])"
+    r"\b(?:for|in|inside|when|whenever|if|unless|during|while)\b.*|(?:如果|对于).*|^.*(?:的时候|的话|时)(?=[用就要])"
 )
 BYGONE = (
     r"used to|back in|back then|previously|formerly|originally|years ago|^(?:我们?)?(?:以前|之前|原来|过去)|曾经|当时"

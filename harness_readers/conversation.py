@@ -83,15 +83,16 @@ def find(harness: str, id: str, roots: Sequence[Path], path: Path | None = None)
     return hinted if hinted.session is None or hinted.session.conversation == id else None
 
 
-def holding(tool_use_id: str, roots: Sequence[Path], first: Sequence[Path] = ()) -> Conversation | None:
+def holding(tool_use_id: str, roots: Sequence[Path], known: Sequence[Conversation] = ()) -> Conversation | None:
     """The Claude Code conversation that made this tool call; for a subagent's call, the person's conversation."""
     if not _ID.fullmatch(tool_use_id):
         return None
-    for path, offset in _places(roots, first):
+    by_path = {one.path: one for one in known if one.harness == "claude"}
+    for path, offset in _places(roots, list(by_path)):
         with suppress(OSError):
             found = lines.records(path, offset, holding=tool_use_id.encode())
             if any(_makes_call(record, tool_use_id) for _, record in found):
-                return _conversation_of(path, roots)
+                return by_path.get(path) or _conversation_of(path, roots)
     return None
 
 

@@ -50,7 +50,7 @@ class Callers:
         if call := meta.get("claudecode/toolUseId"):
             if noted := self._noted.pop(str(call), None):
                 return self._found("claude", lambda: self._find("claude", noted.conversation, roots, noted.transcript))
-            known = [one.path for one in list(self._open.values())]
+            known = list(self._open.values())
             return self._found("claude", lambda: conversation.holding(str(call), roots, known))
         # The variable alone may be inherited by some other client that was started under Grok.
         if client.startswith("grok") and (session := os.environ.get(VARIABLES["grok"])):

@@ -1,11 +1,12 @@
 """The keyword index on disk: seeing its latest commit, and writing to it."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
-from threading import Timer
+from threading import Thread
 
 import tantivy
 
@@ -86,7 +87,7 @@ class Index:
         self.folder = folder
         self._on_disk: tuple[bytes, list[tantivy.Searcher]] = (b"", [])
         self._in_memory: tuple[tuple[Entry, ...], list[tantivy.Searcher]] = ((), [])
-        self._idle: Timer | None = None
+        self._idle_at, self._watched = 0.0, False
 
     @contextmanager
     def reading(self, unindexed: Sequence[Entry] = ()) -> Iterator[list[tantivy.Searcher]]:
@@ -123,13 +124,15 @@ class Index:
 
     def _release_when_idle(self) -> None:
         def release() -> None:
+            while (left := self._idle_at - time.monotonic()) > 0:
+                time.sleep(left)
+            self._watched = False
             self._on_disk = (b"", [])
 
-        if self._idle:
-            self._idle.cancel()
-        self._idle = timer = Timer(IDLE_SECONDS, release)
-        timer.daemon = True
-        timer.start()
+        self._idle_at = time.monotonic() + IDLE_SECONDS
+        if not self._watched:
+            self._watched = True
+            Thread(target=release, daemon=True).start()
 
     def _committed(self) -> list[tantivy.Searcher]:
         # The content is compared because two commits can share a size, a time and an inode.

@@ -4,7 +4,7 @@ import pytest
 from readers.records import ID, append, assistant, blocks, item, meta, standing, tool_result, tool_use, user
 
 from harness_readers import folders, transcript
-from harness_readers.conversation import find, holding
+from harness_readers.conversation import Conversation, find, holding
 
 OTHER = ID.replace("0001", "0002")
 
@@ -82,8 +82,10 @@ def test_a_call_belongs_to_the_transcript_that_made_it_not_one_that_mentions_it(
     made = append(roots[0] / "shop" / f"{ID}.jsonl", user("mine"), tool_use("Bash"), assistant("x" * 2**21))
     imitation = '{"type":"call-started","toolUseId":"toolu_1"}'
     mentions = append(made.with_stem(OTHER), user(imitation), tool_result(imitation), tool_use("Bash", id="toolu_12"))
-    assert holding("toolu_1", roots, first=[mentions, made.with_stem("gone")]).id == ID
-    assert holding("toolu_1", [], first=[made]).id == ID
+    assert (
+        holding("toolu_1", roots, [Conversation("claude", "x", p) for p in (mentions, made.with_stem("gone"))]).id == ID
+    )
+    assert holding("toolu_1", [], [known := Conversation("claude", ID, made)]) is known
     assert holding("toolu_", roots) is None
 
 

@@ -58,7 +58,8 @@ def opened(answer: Answer) -> str:
         return f"{answer['id']}\n\n{answer['text']}"
     lines = [f"{answer['id']} · {answer['kind']} · {answer['scope']}", *_evidence(answer)]
     if answer["body"] != answer["quote"]:
-        lines += [f"    model's title: {answer['title']}", f"    model's wording: {answer['body']}"]
+        writer = "agent-si" if answer["title_by"] == "agent-si" else "model"
+        lines += [f"    {writer}'s title: {answer['title']}", f"    {writer}'s wording: {answer['body']}"]
     if one_line(answer["source_message"]) not in ("", answer["sentence"]):
         lines += ["", "The whole message:", answer["source_message"]]
     return "\n".join(lines)

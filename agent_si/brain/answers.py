@@ -43,6 +43,7 @@ def opened_note(note: Note, source_message: str) -> dict[str, Any]:
         "id": note.id,
         "kind": note.kind,
         "title": note.title,
+        "title_by": _title_by(note),
         "body": note.fact,
         **_evidence(note),
         "source_message": source_message,
@@ -71,9 +72,7 @@ def fact_hit(id: str, fact: Fact, beside: Fact | None) -> Hit:
 
 
 def note_hit(note: Note) -> Hit:
-    quoted = bool(note.title) and note.title.removesuffix("…") in note.sentence
-    title_by = "agent-si" if note.via == "confirmed" else "person" if quoted else "model"
-    fields = _hit_fields(note.id, note.title, said(note), note) | {"kind": note.kind, "title_by": title_by}
+    fields = _hit_fields(note.id, note.title, said(note), note) | {"kind": note.kind, "title_by": _title_by(note)}
     summary = f"{note.kind}, in {_wording(note)}: {clip(note.title or note.fact, 120)}"
     line = f"{said(note)}; {summary}" if note.fact != note.quote else ""
     return Hit(fields, note.id, line, summary, (note.message_id, *(what for _, what in note.grounds)))
@@ -82,6 +81,11 @@ def note_hit(note: Note) -> Hit:
 def said(row: Sourced) -> str:
     who = {"headless": "a headless prompt said", "choice": "the person picked"}.get(row.via, "the person said")
     return f'{who} "{row.sentence}"' if row.sentence else "no quote is on record"
+
+
+def _title_by(note: Note) -> str:
+    quoted = bool(note.title) and note.title.removesuffix("…") in note.sentence
+    return "agent-si" if note.via == "confirmed" else "person" if quoted else "model"
 
 
 def _wording(note: Note) -> str:

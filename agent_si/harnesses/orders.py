@@ -22,7 +22,7 @@ def require_person(cell: Cell, words: Sequence[str], since: str = "") -> None:
     )
     if _plain(line) not in map(_order, typed):
         raise Refused(
-            f"only the person may {words[0]}, and this conversation does not show them typing that command. "
+            "only the person may give this command, and this conversation does not show them typing it. "
             f"Ask them to type `agent-si {line}`, here or in a terminal of their own"
         )
 

@@ -121,7 +121,7 @@ def test_a_first_day_in_the_interactive_terminal(rig, harness):
     assert "did not type that quote" in turn.results[0] and '"disputed":true' in turn.results[1]
 
     [refusal] = terminal.say("Tidy up the notes for me", {"shell": RESOLVE}).results
-    assert "only the person may resolve" in refusal
+    assert "only the person may give this command" in refusal
     turn = terminal.say(f"{COMMAND[harness]} resolve {KEY} 6543", {"shell": RESOLVE})
     assert RESOLVE in blocks(turn)[-1]
     assert claims(rig)["status"] == "active", turn.results

@@ -98,7 +98,7 @@ def revert(vault: "Vault", run: str, yes: bool, as_json: bool) -> None:
         latest = (
             "" if run else max((row["at"] for row in reverting.writer.log() if row["status"] == "done"), default="")
         )
-        require_person(open_cell(), ["vault revert", *[run] * bool(run)], since=latest)
+        require_person(open_cell(), ["vault", "revert", *[run] * bool(run)], since=latest)
         answer = reverting.revert(run)
     _show(answer, as_json, lambda one: f"Reverted {one['reverts']}: {counted(len(one['files']), 'file')} restored.")
 
@@ -154,7 +154,7 @@ def resolve(vault: "Vault", contest: str, claim: tuple[str, ...], dry_run: bool,
         decided = contests.resolve(run.space, contest, " ".join(claim), run.writer.warnings)
         if not dry_run:
             since = max((row["at"] for row in run.writer.log() if row["run"] == decided["raised_by"]), default="")
-            require_person(open_cell(), ["vault resolve", contest, *claim], since)
+            require_person(open_cell(), ["vault", "resolve", contest, *claim], since)
         answer = run.finish() | decided
     _show(answer, as_json, lambda one: f"{one['winner']} stands. {_outcome(one)}")
 

@@ -154,12 +154,12 @@ def idle(run: Run) -> Rows:
         for (prompt, folder), (query, _) in zip(run.prompts[:20], run.queries, strict=False):
             server.recall(prompt, folder)
             server.call("brain_search", query=query)
-        time.sleep(run.clock.seconds / 2)  # the last call leaves a round of catching up
+        time.sleep(run.clock.seconds)  # the last call leaves a round of catching up, up to 10 s later
         before, _ = usage_of(server.pid)
-        time.sleep(run.clock.seconds / 2)
+        time.sleep(run.clock.seconds)
         after, megabytes = usage_of(server.pid)
     yield Row("Idle server, memory", "MB", megabytes, 120)
-    yield Row("Idle server, CPU", "ms", (after - before) * 1000, 0, note=f"in {run.clock.seconds / 2:g} s")
+    yield Row("Idle server, CPU", "ms", (after - before) * 1000, 0, note=f"in {run.clock.seconds:g} s")
 
 
 def message(run: Run) -> Rows:

@@ -82,9 +82,8 @@ def test_a_call_belongs_to_the_transcript_that_made_it_not_one_that_mentions_it(
     made = append(roots[0] / "shop" / f"{ID}.jsonl", user("mine"), tool_use("Bash"), assistant("x" * 2**21))
     imitation = '{"type":"call-started","toolUseId":"toolu_1"}'
     mentions = append(made.with_stem(OTHER), user(imitation), tool_result(imitation), tool_use("Bash", id="toolu_12"))
-    assert (
-        holding("toolu_1", roots, [Conversation("claude", "x", p) for p in (mentions, made.with_stem("gone"))]).id == ID
-    )
+    others = [Conversation("claude", "x", path) for path in (mentions, made.with_stem("gone"))]
+    assert holding("toolu_1", roots, others).id == ID
     assert holding("toolu_1", [], [known := Conversation("claude", ID, made)]) is known
     assert holding("toolu_", roots) is None
 

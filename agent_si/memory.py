@@ -26,7 +26,7 @@ class Memory:
         """Where a live conversation may be. The gate looks there even when history is off."""
         self.brain = Brain(folder, Exclusions(chosen.exclude_projects))
         roots = (named or default_roots()) if chosen.index_sessions else []
-        self.catalog = Catalog(folders.cache, self.brain, roots, (chosen.exclude_projects, chosen.extensions))
+        self.catalog = Catalog(folders.cache, self.brain, roots, chosen.exclude_projects, chosen.extensions)
         self.brain.grounded = lambda note: all(
             sessions.still_holds(self.catalog.copies, *ground, self.brain.exclusions) for ground in note.grounds
         )

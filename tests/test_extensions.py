@@ -122,3 +122,9 @@ def test_a_note_is_served_until_a_ruling_settles_it_or_its_grounds_go(cell, home
     assert not cell.search("walrus")["hits"] and cell.search("heron")["hits"]
     page.write_text("We ship when ready.", encoding="utf-8")
     assert not cell.search("heron")["hits"] and cell.status()["notes"] == 0
+
+
+def test_turning_on_an_extension_without_documents_keeps_the_index(cell):
+    cell.index()
+    settings.turn_on(cell.folders, "garden")
+    assert cell.memory.settings.extensions and cell.memory.catalog.edition().exists()

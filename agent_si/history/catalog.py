@@ -50,8 +50,11 @@ class Edition:
 
 
 class Catalog:
-    def __init__(self, cache: Path, brain: Brain, roots: Sequence[Path], recipe: object) -> None:
+    def __init__(
+        self, cache: Path, brain: Brain, roots: Sequence[Path], recipe: object, extensions: Sequence[str]
+    ) -> None:
         """`recipe` is whatever in the settings shapes the index."""
+        self._extensions = extensions
         self.roots, self.copies = roots, brain.folder / "sessions"
         self.shelves: list[Shelf] = []
         self.on_purge: Callable[[Forgotten], object] = lambda forgotten: None
@@ -68,7 +71,9 @@ class Catalog:
 
     def edition(self) -> Edition:
         """Forgetting starts a new edition, so that no old segment of the index keeps the text."""
-        name = digest(self._recipe, *self._brain.forgotten().ids, *(shelf.side for shelf in self.shelves))
+        forgotten = self._brain.forgotten().ids
+        told = self._extensions if forgotten else ()  # one that is turned on must hear of what it missed
+        name = digest(self._recipe, *forgotten, *told, *(shelf.side for shelf in self.shelves))
         if self._edition is None or self._edition.folder.name != name:
             self._edition = Edition(self._editions / name)
         return self._edition

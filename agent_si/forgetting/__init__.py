@@ -4,29 +4,18 @@ import shlex
 from typing import Any
 
 from agent_si import files, times
-from agent_si.brain import quotes as quotes
-from agent_si.brain.forgotten import text_digest as text_digest
-from agent_si.brain.forgotten import words_digest as words_digest
-from agent_si.brain.rows import Claim as Claim
 from agent_si.brain.rows import Note, Ruling
 from agent_si.brain.store import Brain
-from agent_si.brain.traces import Traces as Traces
 from agent_si.errors import Refused
 from agent_si.finding import project_named
-from agent_si.forgetting.plan import Kept as Kept
-from agent_si.forgetting.plan import Messages as Messages
 from agent_si.forgetting.plan import Plan, take
-from agent_si.forgetting.plan import named_rows as named_rows
 from agent_si.forgetting.report import described, holders
 from agent_si.forgetting.surveying import left_behind, line_digest, message_digests, read_sessions, survey
-from agent_si.forgetting.surveying import traces_of as traces_of
 from agent_si.history import archive
 from agent_si.history.archive import Copy, Origin
 from agent_si.memory import Memory
 from agent_si.projects import Exclusions, Project
-from agent_si.text import counted as counted
 from agent_si.text import digest, normalise
-from harness_readers.model import Author as Author
 
 
 def forget(memory: Memory, here: Project, id: str, project: str, also: bool, dry_run: bool) -> dict[str, Any]:

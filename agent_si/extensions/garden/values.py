@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from agent_si.extensions.garden import dates, wording
-from agent_si.extensions.garden.words import HAN, any_of, groups, topic_terms
+from agent_si.extensions.garden.words import HAN, any_of, topic_terms
 from agent_si.search import english
 
 CHOICE_OF = "choice of "
@@ -128,11 +128,15 @@ def _rival_pattern() -> re.Pattern[str]:
     return any_of("|".join(f"{first}(?:{'|'.join(rest)})" for first, rest in endings.items()))
 
 
+def _groups(listed: str) -> list[list[str]]:
+    return [group.split() for group in listed.split(",")]
+
+
 @cache
 def _measures() -> dict[str, str]:
-    return {word: group[0] for group in groups(wording.MEASURES) for word in group}
+    return {word: group[0] for group in _groups(wording.MEASURES) for word in group}
 
 
 @cache
 def _numerals() -> dict[str, str]:
-    return {word: str(number) for number, group in enumerate(groups(wording.NUMERALS), 2) for word in group}
+    return {word: str(number) for number, group in enumerate(_groups(wording.NUMERALS), 2) for word in group}

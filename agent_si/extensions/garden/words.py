@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 
 from agent_si.extensions.garden import wording
 from agent_si.search import english
+from agent_si.search.forms import synonyms
 from agent_si.search.terms import phrase_stems, stem_set
 
 HAN = "\u3400-\u9fff"
@@ -16,8 +17,8 @@ def topic_terms(text: str) -> list[str]:
     """The telling stems, with irregular and short forms joined."""
     if not text.isascii():
         text = re.sub(wording.FILLER, " ", text)
-    small, forms = _small_stems(), _forms()
-    return list(dict.fromkeys(forms.get(stem, stem) for stem in phrase_stems(text) if stem not in small))
+    small = _small_stems()
+    return list(dict.fromkeys(synonyms(stem)[0] for stem in phrase_stems(text) if stem not in small))
 
 
 def as_written(stems: Collection[str], quote: str) -> list[str]:
@@ -39,16 +40,6 @@ def any_of(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?:\b(?=[a-z'])|(?=[^ -~]))(?:{pattern})(?:\b|(?<![a-z]))", re.ASCII)
 
 
-def groups(listed: str) -> list[list[str]]:
-    return [group.split() for group in listed.split(",")]
-
-
 @cache
 def _small_stems() -> frozenset[str]:
     return stem_set(english.STOP_WORDS + english.LIGHT_WORDS + wording.SMALL_WORDS) - stem_set("session time work type")
-
-
-@cache
-def _forms() -> dict[str, str]:
-    forms = [phrase_stems(" ".join(group)) for group in groups(f"{english.IRREGULAR_FORMS},{english.SHORT_FORMS}")]
-    return {stem: group[0] for group in forms for stem in group}

@@ -70,7 +70,7 @@ class Extension:
         self.name, self.memory = name, memory
         self.settings: dict[str, Any] = memory.tables.get(name, {})
         """Its table in config.toml."""
-        self.data = memory.folders.data / "extensions" / name
+        self.data = memory.folders.extension_data / name
         """For what cannot be derived. `forget` must clear forgotten text out of it."""
         self._reusing = threading.Lock()
         self._reused: dict[str, tuple[object, Any]] = {}

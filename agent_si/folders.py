@@ -27,6 +27,11 @@ class Folders(NamedTuple):
         return self.data / "state"
 
     @property
+    def extension_data(self) -> Path:
+        """A folder for each extension, for what it cannot derive."""
+        return self.data / "extensions"
+
+    @property
     def held_prompts(self) -> Path:
         """Prompts that a hook keeps until their turn's first tool call. Forgetting deletes them."""
         return self.state / "prompts"

@@ -78,7 +78,7 @@ class Extensions:
         """A built-in one that is off may have data from when it was on."""
         self.collect(lambda one: one.forget(forgotten))
         for name in {*BUILT_IN} - {one.name for one in self._loaded}:
-            if (self._memory.folders.data / "extensions" / name).is_dir():
+            if (self._memory.folders.extension_data / name).is_dir():
                 with suppress(Exception):  # it is asked again when it is turned on
                     _class_named(name, self._memory)(name, self._memory).forget(forgotten)
 
